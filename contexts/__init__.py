@@ -1,0 +1,1 @@
+"""The sentex engine: terms, the store, contexts, truth maintenance, rules and time."""

@@ -1,0 +1,1 @@
+"""Data only: vocabularies and schema packages."""

@@ -1,0 +1,1 @@
+"""KIP 2.0 on sentexes."""
