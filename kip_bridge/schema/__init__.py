@@ -30,6 +30,12 @@ transaction leaves it, or None. The rest serves the profile's invariants:
     producers   id -> the Activities that have it among their outputs
     now         the transaction's timestamp
     client_key  the element's CLIENT KEY
+    principal   who is writing, which a LeaseState's owner must be
+    seq_at      timestamp -> the Space's sequence then, for a silence Watch's deadline
+
+Before that check, pass an updated Concept through `reset_standing(before, after)` and an imported
+element through `as_imported`. The store keeps `unique_keys(element)` unique. On a read,
+`dependency_validity(element, lookup, producers, at)` gives that virtual field, less its `basis`.
 
 `check_tuple(env, predicate, subject, object, lookup)` checks a tuple before it is an element.
 Pass outside values through `portable`, `canonical_literal` or `check_timestamp` first.
@@ -52,6 +58,10 @@ from kip_bridge.schema.elements import check_element, check_tuple
 from kip_bridge.schema.environment import Environment, base_environment
 from kip_bridge.schema.generic import STATEMENT_TYPE, SYMBOL_TYPE
 from kip_bridge.schema.package import Package, read_package
+from kip_bridge.schema.profile.dependencies import dependency_validity
+from kip_bridge.schema.profile.imports import as_imported
+from kip_bridge.schema.profile.records import unique_keys
+from kip_bridge.schema.profile.skills import behavior_digest, reset_standing
 from kip_bridge.schema.refs import CORE, GENERIC, PROFILE, local_name
 from kip_bridge.schema.symbols import (
     CORE_FIELDS,
@@ -86,13 +96,16 @@ __all__ = [
     "Predicate",
     "StructuralField",
     "Symbol",
+    "as_imported",
     "base_environment",
+    "behavior_digest",
     "canonical_literal",
     "canonical_number",
     "check_element",
     "check_timestamp",
     "check_tuple",
     "content_digest",
+    "dependency_validity",
     "describe_compatibility",
     "describe_environment",
     "describe_package",
@@ -103,5 +116,7 @@ __all__ = [
     "local_name",
     "portable",
     "read_package",
+    "reset_standing",
     "same_value",
+    "unique_keys",
 ]

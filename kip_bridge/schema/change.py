@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from kip_bridge.errors import KipError
+from kip_bridge.schema.environment import Environment
 from kip_bridge.schema.refs import PROFILE, PROFILE_ID, local_name, unversioned
-from kip_bridge.schema.values import Json, brief, violation
+from kip_bridge.schema.values import Json, brief, same_value, violation
 
 Lookup = Callable[[str], Json | None]
 Producers = Callable[[str], Iterable[Json]]
@@ -18,27 +19,44 @@ WHOLE_ELEMENT = "element"
 class Change:
     before: Json | None
     after: Json
+    env: Environment
     lookup: Lookup
     guards: Collection[str]
     written: Collection[Json]
     producers: Producers | None
     now: str | None
     client_key: str | None
+    principal: str | None
+    seq_at: Callable[[str], int] | None
 
-    def require_guards(self, planes: Iterable[str], what: str) -> None:
-        """`planes` are "attributes", "structural" or a profile Facet's name."""
+    def require_guards(self, what: str) -> None:
+        """Refuse unless the whole element, or each plane that changes, has EXPECT VERSION."""
         guarded = set(map(local_name, self.guards))
-        if WHOLE_ELEMENT not in guarded and (missing := [p for p in planes if p not in guarded]):
+        missing = [plane for plane in self._changed_planes() if plane not in guarded]
+        if missing and WHOLE_ELEMENT not in guarded:
             raise KipError(
                 "VersionConflict",
                 f"{what} needs EXPECT VERSION, on the element or on each of: {', '.join(missing)}",
             )
 
+    def _changed_planes(self) -> list[str]:
+        def planes(element: Json) -> Json:
+            facets = {local_name(ref): v for ref, v in (element.get("facets") or {}).items()}
+            return {name: element.get(name) or {} for name in ("attributes", "structural")} | facets
+
+        was, now = planes(self.before or {}), planes(self.after)
+        return [plane for plane in was | now if not same_value(was.get(plane), now.get(plane))]
+
     def record(self, element_id: str, name: str, where: str) -> Json:
         """The profile Facet `name` of the element that `where` refers to."""
-        record = facet_of(self.lookup(element_id), name)
-        if record is None:
+        element = self.lookup(element_id)
+        record = facet_of(element, name)
+        if element is None or record is None:
             raise violation(f"{where} must name an element with a {name}, not {brief(element_id)}")
+        if is_imported(element):
+            raise violation(f"{where} names {element_id}, which was imported and grades nothing")
+        # Its own check may come later in the transaction, and the caller relies on its shape.
+        self.env.facet(f"{PROFILE_ID}/{name}").fields.check(record)
         return record
 
 

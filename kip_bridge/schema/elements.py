@@ -1,11 +1,12 @@
 """Check an element against the symbols that it names."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
+from kip_bridge.errors import KipError
 from kip_bridge.schema.change import Change, Lookup, Producers, ids
 from kip_bridge.schema.environment import Environment
-from kip_bridge.schema.invariants import check_invariants
+from kip_bridge.schema.profile import check_invariants
 from kip_bridge.schema.refs import ELEMENT_KINDS, local_name
 from kip_bridge.schema.symbols import CORE_FIELDS, Endpoint, Facet, Predicate, StructuralField
 from kip_bridge.schema.values import Json, brief, canonical_literal, same_value, violation
@@ -29,6 +30,8 @@ def check_element(
     producers: Producers | None = None,
     now: str | None = None,
     client_key: str | None = None,
+    principal: str | None = None,
+    seq_at: Callable[[str], int] | None = None,
 ) -> None:
     """Refuse the change from `before` to `after` if a package or the profile forbids it."""
     kind, earlier = after["kind"], before or {}
@@ -39,15 +42,20 @@ def check_element(
         check_tuple(env, predicate, after["subject"], after["object"], lookup)
     for field in _CORE_FIELDS_OF[kind]:
         if references := after.get(field.name):
-            _check_targets(env, field, earlier.get(field.name), references, lookup)
+            try:
+                _check_targets(env, field, earlier.get(field.name), references, lookup)
+            except KipError as error:
+                raise KipError("StructuralReferenceInvalid", error.message) from None
     if after.get("structural") or earlier.get("structural"):
         _check_structural(env, earlier.get("structural") or {}, after, lookup)
     if kind != "concept" and before is None:
         _check_required(env, after, "")
     if after.get("facets") or earlier.get("facets"):
         _check_facets(env, earlier.get("facets") or {}, after)
-    if kind not in ("assertion", "proposition"):
-        check_invariants(Change(before, after, lookup, guards, written, producers, now, client_key))
+    if kind in ("assertion", "proposition"):
+        return
+    transaction = guards, written, producers, now, client_key, principal, seq_at
+    check_invariants(Change(before, after, env, lookup, *transaction))
 
 
 def check_tuple(

@@ -32,7 +32,7 @@ _NOUNS = {
 
 
 class Environment:
-    """Immutable: `with_package` and `with_generic` return a new one, or this one if nothing is new."""
+    """Immutable: the `with_` methods return a new one, or this one if nothing is new."""
 
     def __init__(self, packages: tuple[Package, ...] = ()) -> None:
         self.installed = packages
@@ -55,7 +55,7 @@ class Environment:
                 if other.digest == package.digest:
                     return self
                 raise KipError(
-                    "DigestMismatch",
+                    "SchemaSymbolConflict",
                     f"{package.ref} is installed with other content; give this a new version",
                 )
         self._check_dependencies(package)
@@ -120,7 +120,7 @@ class Environment:
         if current is None:
             raise KipError(
                 "SchemaSymbolNotFound",
-                f"{symbol.ref} is retired: it can be read but not written; see {_NOUNS[section][1]}",
+                f"{symbol.ref} is retired and can only be read; see {_NOUNS[section][1]}",
             )
         return current
 

@@ -45,8 +45,11 @@ _PASSIVE = {
     "deprecated", "readOnly", "writeOnly", "contentMediaType", "contentEncoding",
     "then", "else", "minContains", "maxContains",
 }  # fmt: skip
-_FORMAT_PATTERNS = {"uri": r"^[A-Za-z][A-Za-z0-9+.-]*:[^\s<>\"]*$"}
-TIMESTAMP_FORMATS = ("timestamp", "date-time")
+_FORMATS = {
+    "uri": (r"[A-Za-z][A-Za-z0-9+.-]*:[^\s<>\"]*", "be an absolute URI"),
+    "digest": (r"sha256:[0-9a-f]{64}", "be sha256: and 64 lower-case hex digits"),
+}
+_TIMESTAMP_FORMATS = ("timestamp", "date-time")
 
 
 def accept(value: Any, where: str) -> None:
@@ -81,13 +84,6 @@ def _rule(types: tuple[type, ...] | None, holds: Callable[[Any], object], demand
             raise violation(f"{where} must {demand}; it is {brief(value)}")
 
     return check
-
-
-def _regex(pattern: str) -> re.Pattern[str]:
-    # Python's `$` also matches before a final newline; JSON Schema's does not.
-    if pattern.endswith("$") and not pattern.endswith("\\$"):
-        pattern = pattern[:-1] + r"\Z"
-    return re.compile(pattern, re.ASCII)
 
 
 class Compiler:
@@ -125,10 +121,17 @@ class Compiler:
         expected, build = _KEYWORDS[keyword]
         if expected and type(argument) not in expected:
             raise violation(f"{self._where}: {keyword} cannot be {brief(argument)}")
+        return build(self, keyword, argument, schema)
+
+    def _regex(self, pattern: str) -> Any:
+        import re2  # Linear time, whatever the pattern and the value.
+
+        options = re2.Options()
+        options.log_errors = False
         try:
-            return build(self, keyword, argument, schema)
-        except re.error as error:
-            raise violation(f"{self._where}: {keyword} is no regular expression: {error}") from None
+            return re2.compile(pattern, options)
+        except re2.error:
+            raise violation(f"{self._where}: {brief(pattern)} is not in RE2 syntax") from None
 
     def _names(self, keyword: str, names: Any) -> list[str]:
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
@@ -174,16 +177,17 @@ class Compiler:
         return _rule(_NUMBER, lambda v: Fraction(str(v)) % unit == 0, f"be a multiple of {step}")
 
     def _pattern(self, keyword: str, pattern: str, schema: Json) -> Check:
-        return _rule((str,), _regex(pattern).search, f"match {pattern}")
+        return _rule((str,), self._regex(pattern).search, f"match {pattern}")
 
     def _format(self, keyword: str, name: str, schema: Json) -> Check:
-        if name in TIMESTAMP_FORMATS:
+        if name in _TIMESTAMP_FORMATS:
             return lambda value, where: isinstance(value, str) and check_timestamp(value, where)
-        if name in _FORMAT_PATTERNS:
-            return _rule((str,), _regex(_FORMAT_PATTERNS[name]).search, f"be a {name}")
         formats = self._documents[1].get("definitions", {}).get("formats")
         if isinstance(formats, dict) and name in formats:
             return self._reference(keyword, f"#/definitions/formats/{name}", schema)
+        if name in _FORMATS:
+            pattern, demand = _FORMATS[name]
+            return _rule((str,), re.compile(pattern).fullmatch, demand)
         return accept  # In JSON Schema a format that nothing defines is an annotation.
 
     def _unique(self, keyword: str, unique: bool, schema: Json) -> Check:
@@ -272,13 +276,15 @@ class Compiler:
         return check
 
     def _pattern_properties(self, keyword: str, patterns: Json, schema: Json) -> Check:
-        return all_of([self._members(_regex(p).search, member) for p, member in patterns.items()])
+        return all_of(
+            [self._members(self._regex(p).search, member) for p, member in patterns.items()]
+        )
 
     def _additional(self, keyword: str, argument: Any, schema: Json) -> Check:
         named, by_pattern = schema.get("properties", {}), schema.get("patternProperties", {})
         if not isinstance(named, dict) or not isinstance(by_pattern, dict):
             raise violation(f"{self._where}: properties and patternProperties must be objects")
-        patterns = [_regex(pattern) for pattern in by_pattern]
+        patterns = [self._regex(pattern) for pattern in by_pattern]
         return self._members(
             lambda name: name not in named and not any(p.search(name) for p in patterns), argument
         )

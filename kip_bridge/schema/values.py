@@ -66,7 +66,7 @@ def canonical_number(value: int | float, where: str = "a number") -> int | float
 
 
 def literal_type(value: object) -> str | None:
-    """ "string", "number", "boolean" or "null"; None for what is not a Literal."""
+    """One of string, number, boolean and null; None for what is not a Literal."""
     return _LITERAL_TYPES.get(type(value))
 
 
