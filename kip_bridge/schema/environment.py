@@ -91,7 +91,9 @@ class Environment:
     ) -> StructuralField:
         """The field of that name on an element of `kind`: Core's own comes first on its kind."""
         core = _core_field(name)
-        if core and (kind in core.source.kinds or not self.find("structural_fields", str(name))):
+        if core and kind in core.source.kinds:
+            return core
+        if core and kind is None and not self.find("structural_fields", str(name)):
             return core
         return cast(StructuralField, self.resolve("structural_fields", name, write=write))
 
@@ -209,14 +211,14 @@ class Environment:
 
     def _compile(self, package: Package, earlier: "Environment") -> list[tuple[str, Symbol]]:
         own = {*package.definitions["concept_types"], *package.renames["concept_types"]}
-        optional = {needed.package_id for needed in package.dependencies if not needed.required}
+        present = {other.id for other in self.installed}
 
         def qualify(name: str) -> str:
             local = name.removeprefix(f"{package.ref}/").removeprefix(f"{package.id}/")
             if local in own:
                 return f"{package.ref}/{local}"
-            if name.partition("@")[0] in optional or name.startswith(f"{GENERIC}/"):
-                return name
+            if "@" in name and name.partition("@")[0] not in present:
+                return name  # It matches by lineage once its package arrives.
             return earlier.concept_type(unversioned(name)).ref
 
         compiler = SymbolCompiler(package.document, package.ref, qualify, self.lineage)

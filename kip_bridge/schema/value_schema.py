@@ -7,6 +7,7 @@ ignoring a contract.
 import operator
 import re
 from collections.abc import Callable
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from kip_bridge.errors import KipError
@@ -93,7 +94,8 @@ class Compiler:
         self._documents = (root, package)
         self._where = where
         self._references: dict[str, Check] = {}
-        self._entered: tuple[str, ...] = ()
+        self._entered: str | None = None
+        self._same_value: dict[str, set[str]] = {}  # Which $ref applies which.
 
     def compile(self, schema: Any) -> Check:
         if isinstance(schema, bool):
@@ -106,7 +108,7 @@ class Compiler:
 
     def _member(self, schema: Any) -> Check:
         """Compile the schema of a part of the value, where a `$ref` may safely recur."""
-        entered, self._entered = self._entered, ()
+        entered, self._entered = self._entered, None
         check = self.compile(schema)
         self._entered = entered
         return check
@@ -124,7 +126,8 @@ class Compiler:
         return build(self, keyword, argument, schema)
 
     def _regex(self, pattern: str) -> Any:
-        import re2  # Linear time, whatever the pattern and the value.
+        # RE2 takes linear time, whatever the pattern and the value.
+        import re2  # type: ignore[import-untyped, unused-ignore]
 
         options = re2.Options()
         options.log_errors = False
@@ -317,15 +320,24 @@ class Compiler:
         return lambda value, where: (then if passes(condition, value) else otherwise)(value, where)
 
     def _reference(self, keyword: str, pointer: str, schema: Json) -> Check:
-        if pointer in self._entered:
-            raise violation(f"{self._where}: $ref {brief(pointer)} is defined by itself")
-        references = self._references
+        references, entered = self._references, self._entered
+        if entered is not None:
+            self._same_value.setdefault(entered, set()).add(pointer)
         if pointer not in references:
             references[pointer] = accept  # A placeholder, for schemas that recur.
-            self._entered += (pointer,)
+            self._entered = pointer
             references[pointer] = self.compile(self._follow(pointer))
-            self._entered = self._entered[:-1]
+            self._entered = entered
         return lambda value, where: references[pointer](value, where)
+
+    def refuse_loops(self) -> None:
+        """A `$ref` that comes back to itself without entering the value would never finish."""
+        if not self._same_value:
+            return
+        try:
+            TopologicalSorter(self._same_value).prepare()
+        except CycleError as loop:
+            raise violation(f"{self._where}: $ref {loop.args[1][0]} is defined by itself") from None
 
     def _follow(self, pointer: str) -> Any:
         steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")]
@@ -369,4 +381,10 @@ _KEYWORDS: dict[str, tuple[tuple[type, ...], Callable[[Compiler, str, Any, Json]
 
 
 def compile_schema(schema: Any, package: Json, where: str) -> Check:
-    return Compiler(schema, package, where).compile(schema)
+    compiler = Compiler(schema, package, where)
+    try:
+        check = compiler.compile(schema)
+    except RecursionError:
+        raise KipError("ResourceExhausted", f"{where}: too long a chain of $ref") from None
+    compiler.refuse_loops()
+    return check

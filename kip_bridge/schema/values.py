@@ -7,11 +7,11 @@ from datetime import date
 from typing import Any
 
 from kip_bridge.errors import KipError
+from kip_bridge.limits import NESTING_DEPTH
 
 Json = dict[str, Any]
 
 MAX_SAFE_INTEGER = 2**53 - 1
-MAX_DEPTH = 64
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z", re.ASCII)
 _LITERAL_TYPES = {
@@ -90,8 +90,10 @@ def portable(value: object, where: str = "a value", depth: int = 0) -> Any:
         return value
     if isinstance(value, int | float):
         return canonical_number(value, where)
-    if depth >= MAX_DEPTH:
-        raise KipError("ResourceExhausted", f"{where} nests deeper than {MAX_DEPTH}; flatten it")
+    if depth >= NESTING_DEPTH:
+        raise KipError(
+            "ResourceExhausted", f"{where} nests deeper than {NESTING_DEPTH}; flatten it"
+        )
     if isinstance(value, list | tuple):
         return [portable(item, where, depth + 1) for item in value]
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
