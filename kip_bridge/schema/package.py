@@ -62,6 +62,10 @@ class Package:
             for key, expected in (("kind", SECTIONS[section]), ("ref", f"{self.ref}/{name}")):
                 if definition.get(key, expected) != expected:
                     raise violation(f"{section}.{name}.{key} must be {expected}")
+            if definition.get("reference_paths"):
+                # Ignoring them would treat ids as text, which the specification forbids.
+                message = f"{name}.reference_paths is not supported; use a structural field"
+                raise KipError("UnsupportedCapability", message)
             if successor := member(definition, "renamed_to", str, name):
                 renames[name] = successor
             elif not member(definition, "retired", bool, name):

@@ -25,6 +25,7 @@ SUITE = Path(__file__).parents[4] / "shared" / "kip" / "suite"
         ({"concept_types": {"Saw": {"renamed_to": "Blade"}}}, "define that symbol"),
         ({"facets": {"Wear": {"fields": {"n": {"type": "float"}}}}}, "Wear.n"),
         ({"facets": {"Wear": {"fields": {"n": {"enum": "Levels"}}}}}, "definitions.enums"),
+        ({"facets": {"Wear": {"reference_paths": [{"path": "by"}]}}}, "not supported"),
         ({"predicates": {"p": {"functional": "yes"}}}, "true or false"),
         ({"predicates": {"p": {"subject": {"literal_types": ["string"]}}}}, "only an object"),
         ({"predicates": {"p": {"object": {"kinds": ["Thing"]}}}}, "kinds"),
