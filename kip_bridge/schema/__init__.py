@@ -26,7 +26,7 @@ references as `{"id": ...}`. `before` is None on creation. `lookup(id)` gives th
 transaction leaves it, or None. The rest serves the profile's invariants:
 
     guards      what EXPECT VERSION guarded: "element", "attributes", "structural", Facet refs
-    written     the elements that the transaction created or changed
+    written     the elements that the transaction created; those it only changed may be left out
     producers   id -> the Activities that have it among their outputs
     now         the transaction's timestamp
     client_key  the element's CLIENT KEY

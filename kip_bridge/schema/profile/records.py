@@ -46,14 +46,14 @@ def check_attempt(change: Change, attempt: Json) -> None:
     trial = change.record(trial_ref, "TrialRecord", "AttemptRecord.trial_ref")
     if applied != set(trial["revision_refs"]):
         raise violation(f"the trial {trial_ref} tests other revisions than this attempt applied")
-    decided, opened = (_created_at(change, ref) for ref in (gate, trial_ref))
-    if decided and opened and decided < opened:
+    decided_now = any(element["id"] == gate for element in change.written)
+    if not decided_now and _creation_order(gate) < _creation_order(trial_ref):
         raise violation(f"{gate} was decided before {trial_ref} opened; set trial_ref to null")
 
 
-def _created_at(change: Change, element_id: str) -> str | None:
-    created: str | None = (change.lookup(element_id) or {}).get("_system", {}).get("created_at")
-    return created
+def _creation_order(element_id: str) -> tuple[int, str]:
+    """Ids of one kind are a counter, which orders even what one millisecond created."""
+    return len(element_id), element_id
 
 
 def check_outcome(change: Change, outcome: Json) -> None:

@@ -73,7 +73,8 @@ def _find_verdict(change: Change, before: Json, revision: str | None) -> tuple[s
     move = before["attributes"]["status"], change.after["attributes"]["status"]
     for activity in change.written:
         # An old verdict that the transaction merely touched cannot be used again.
-        reused = activity.get("_system", {}).get("version", 1) > 1
+        system = activity.get("_system", {})
+        reused = system.get("version", 1) > 1 or system.get("updated_at") not in (None, change.now)
         if reused or is_imported(activity) or facet_of(activity, "EvaluationRecord") is None:
             continue
         evaluation = change.record(activity["id"], "EvaluationRecord", "a verdict")

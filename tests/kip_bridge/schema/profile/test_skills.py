@@ -138,6 +138,9 @@ def test_standing_needs_a_guard_and_a_fresh_verdict(lab, space):
     space.edit(unused)
     space.edit(lab.skill, status="revoked")
     space.refuses("same transaction", **GUARDED)
+    space.staged[space.edit(unused)]["_system"].update(version=1, updated_at=NOON)
+    space.edit(lab.skill, status="revoked")
+    space.refuses("same transaction", now="2026-04-01T00:00:00.000Z", **GUARDED)
     space.edit(lab.skill, {"MnemonicState": {"utility": 0.2}}, summary="Turn it off and on")
     space.commit()
 
@@ -231,9 +234,10 @@ def test_a_decision_lists_what_it_applied_and_follows_its_trial(trial, space):
     trial.attempt()
     space.edit(trial.gate, links={"inputs": []})
     space.refuses("add it to its inputs")
-    space[trial.trial]["_system"]["created_at"] = NOON
-    trial.attempt()
-    space.staged[trial.gate]["_system"]["created_at"] = "2026-01-01T00:00:00.000Z"
+    trial.runs("success")
+    earlier_decision = trial.gate
+    trial.open_trial()
+    trial.attempt(decision_ref=earlier_decision)
     space.refuses("decided before")
 
 
