@@ -1,1 +1,1 @@
-"""Data only: vocabularies and schema packages."""
+"""Data only: vocabularies as s-expression files, and schema packages."""

@@ -1,0 +1,358 @@
+"""The engine: every write, and the way in for every read."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from contexts import names, search
+from contexts.checks import check_form, check_governing, check_targets, check_unopposed, require
+from contexts.clashes import defeated_during
+from contexts.commits import AsOf, resolve_as_of
+from contexts.errors import KoiniiError, excerpt
+from contexts.instants import Clock, When, instant_source, to_instant
+from contexts.journal import Journal
+from contexts.limits import MAX_FIRINGS
+from contexts.reasoning.labels import support_label
+from contexts.reasoning.settlement import Settlement
+from contexts.rows import Rows
+from contexts.rules import exemption_for, unwrap_rule
+from contexts.sentences import Literal
+from contexts.sentex import DEFAULT, MONOTONIC, Sentex
+from contexts.spans import ALWAYS, NEVER, Spans, both, without
+from contexts.store import Store
+from contexts.supports import SupportTable
+from contexts.table import SentexTable
+from contexts.terms import List
+from contexts.theory import Theory, governs
+from contexts.view import View
+
+ANY_TIME = "any"
+_SPECIAL = names.THEORY_PREDICATES | {names.DEFAULT_RULE, names.AND, names.NOT}
+_Cached = TypeVar("_Cached")
+
+
+@dataclass(frozen=True)
+class Retraction:
+    """Everything that one retraction removed, each with its `removal`."""
+
+    handle: int
+    removed: list[Sentex]
+    removed_sentexes: int
+    """How many went in the first sweep: the target and the conclusions that rested on it."""
+
+    @property
+    def handles(self) -> list[int]:
+        return [sentex.handle for sentex in self.removed]
+
+    @property
+    def swept(self) -> list[Sentex]:
+        """The replies that went with their targets."""
+        return [sentex for sentex in self.removed if sentex.removal == "swept"]
+
+
+class Engine:
+    """Writes are made inside `with engine.writing:`, and reads inside it or `engine.reading`."""
+
+    def __init__(
+        self, store: Store, clock: Clock | None = None, max_firings: int = MAX_FIRINGS
+    ) -> None:
+        self.store = store
+        self.writing = self.journal = journal = Journal(store, instant_source(clock))
+        self.reading = journal.reading
+        self.rows = Rows(store)
+        self.table = SentexTable(journal)
+        self.supports = SupportTable(journal)
+        self._max_firings = max_firings
+        journal.before_commit.append(partial(search.index_new_moves, journal))
+
+    # Reading
+
+    @property
+    def present(self) -> View:
+        """The knowledge base as it stands, over all of world time."""
+        view: View | None = self.journal.cache.get(View)
+        if view is None:
+            view = self.journal.cache[View] = View(self.rows, Theory(self.rows))
+        return view
+
+    def view(self, as_of: AsOf | None = None, at: When | None = None) -> View:
+        """What was known at `as_of` about the world at `at`, which may be "any"."""
+        if as_of is None:
+            rows, theory, default = self.rows, self.present.theory, self.now()
+        else:
+            commit, default = resolve_as_of(self.journal, as_of)
+            rows = Rows(self.store, commit)
+            kept, theory = self.journal.cache.get("past theory", (None, None))
+            if kept != commit:
+                theory = Theory(rows)
+                self.journal.cache["past theory"] = (commit, theory)
+        if at is None:
+            return View(rows, theory, default)
+        return View(rows, theory, None if at == ANY_TIME else to_instant(at))
+
+    def now(self) -> int:
+        """The present instant, which is never before the last commit."""
+        return max(self.journal.clock(), self.journal.head_time)
+
+    def holding_now(self, sentexes: list[Sentex]) -> list[Sentex]:
+        """Those believed at present. The clock is read only if one of them needs it."""
+        for sentex in sentexes:
+            if not sentex.timeless:
+                now = self.now()
+                return [sentex for sentex in sentexes if sentex.holds_at(now)]
+        return sentexes
+
+    def cached(self, key: Any, load: Callable[[], _Cached]) -> _Cached:
+        """A value kept until a transaction that calls `journal.cache_changed` makes it stale."""
+        cache = self.journal.cache
+        if key not in cache:
+            cache[key] = load()
+        value: _Cached = cache[key]
+        return value
+
+    def extend(self, name: str, versions: Sequence[Sequence[str]]) -> bool:
+        """Bring a layer's side tables up to date, and say whether it was here already."""
+        found = self.extension_version(name)
+        if found > len(versions):
+            raise KoiniiError(
+                "newer-format", f"The {name} tables are from a newer Koinii; upgrade Koinii."
+            )
+        if found < len(versions):
+            for statements in versions[found:]:
+                for statement in statements:
+                    self.store.rows(statement)
+            self.store.rows(
+                "INSERT INTO extensions VALUES (?, ?) "
+                "ON CONFLICT (name) DO UPDATE SET version = excluded.version",
+                (name, len(versions)),
+            )
+            self.journal.cache.pop("extensions", None)
+            self.journal.cache_changed()
+        return found > 0
+
+    def extension_version(self, name: str) -> int:
+        """0 for a layer that has never been used here."""
+        versions: dict[str, int] | None = self.journal.cache.get("extensions")
+        if versions is None:
+            rows = self.store.rows("SELECT name, version FROM extensions")
+            versions = self.journal.cache["extensions"] = {row[0]: row[1] for row in rows}
+        return versions.get(name, 0)
+
+    # Asserting
+
+    def assert_(
+        self,
+        literal: Literal,
+        context: str,
+        creator: str | None = None,
+        level: int = DEFAULT,
+        period: Spans = ALWAYS,
+        confidence: float | None = None,
+        *,
+        checked: int | None = None,
+    ) -> int:
+        """Assert a sentence and return its handle. `checked` is a handle known to be live."""
+        view = self.present
+        if literal.predicate in _SPECIAL:
+            return self._assert_special(literal, context, creator, level, period, confidence)
+        check_form(view, literal)
+        if literal.positive.handles:
+            check_targets(view, literal, checked)
+        if view.theory.constrains(literal):
+            check_unopposed(view, literal, context, period)
+        return self._state(view, literal, context, creator, level, period, confidence).handle
+
+    def _assert_special(
+        self,
+        literal: Literal,
+        context: str,
+        creator: str | None,
+        level: int,
+        period: Spans,
+        confidence: float | None,
+    ) -> int:
+        view, predicate = self.present, literal.predicate
+        if predicate in (names.AND, names.NOT) or (
+            literal.negated and predicate in (names.DEFAULT_RULE, names.EXCEPT_WHEN)
+        ):
+            raise KoiniiError(
+                "not-well-formed",
+                f"{excerpt(literal.text)} cannot be stored. (not …) takes one fact or rule, and "
+                "the parts of (and …) are asserted one by one.",
+            )
+        if predicate in (names.IMPLIES, names.DEFAULT_RULE, names.EXCEPT_WHEN):
+            conditions, rule, defeasible = unwrap_rule(literal)
+            stated = (context, creator, level, period, confidence)
+            sentex = self._state(view, rule, *stated, defeasible, settle=not conditions)
+            for condition in conditions:
+                exemption = exemption_for(condition, rule.positive, sentex)
+                last = self._state(view, exemption, *stated, settle=False)
+            if not conditions:
+                return sentex.handle
+            # Only now does the rule fire, so that it never does without its exceptions.
+            settlement = self._settlement(creator)
+            settlement.dirty.add(sentex.handle)
+            settlement.changed(None, sentex)
+            settlement.run()
+            return last.handle
+        check_form(view, literal)
+        if not literal.negated:
+            check_governing(view, literal, period)
+            if predicate == names.GENL_CX:
+                context = names.UNIVERSE
+        return self._state(view, literal, context, creator, level, period, confidence).handle
+
+    def _state(
+        self,
+        view: View,
+        literal: Literal,
+        context: str,
+        creator: str | None,
+        level: int,
+        period: Spans,
+        confidence: float | None,
+        defeasible: int = 0,
+        *,
+        settle: bool = True,
+    ) -> Sentex:
+        handle = self.table.find(literal, context, period)
+        if handle is not None:
+            return self._restate(require(view, handle), creator, level, confidence, defeasible)
+        if level == MONOTONIC:
+            label = (period, period)
+        else:
+            label = (without(period, defeated_during(view, literal, context)), NEVER)
+        new = self.table.insert(
+            literal, context, period, label, level, creator, confidence, defeasible
+        )
+        if not settle:
+            view.theory.update(new)
+            self.journal.cache_changed()
+        elif (
+            level == MONOTONIC
+            or literal.predicate in names.THEORY_PREDICATES
+            or view.theory.concerns_rules(literal)
+        ):
+            settlement = self._settlement(creator)
+            settlement.changed(None, new)
+            settlement.run()
+        return new
+
+    def _restate(
+        self,
+        old: Sentex,
+        creator: str | None,
+        level: int,
+        confidence: float | None,
+        defeasible: int,
+    ) -> Sentex:
+        """Saying it again can only strengthen it. The first to assert it stays its creator."""
+        new = old._replace(stated=max(old.stated, level), defeasible=old.defeasible & defeasible)
+        if old.creator is None and not old.stated:
+            new = new._replace(creator=creator)
+        if confidence is not None and creator == new.creator:
+            new = new._replace(confidence=confidence)
+        if new == old:
+            return old
+        new = self.table.revise(old, new, creator)
+        settlement = self._settlement(creator)
+        if governs(new):
+            settlement.changed(old, new)
+        settlement.dirty.add(new.handle)
+        settlement.run()
+        return new
+
+    def support(
+        self,
+        literal: Literal,
+        context: str,
+        premises: tuple[int, ...],
+        *,
+        creator: str | None = None,
+        period: Spans = ALWAYS,
+        during: Spans = ALWAYS,
+        confidence: float | None = None,
+    ) -> int:
+        """Hold a fact, at default strength, for as long as `premises` stay; return its handle.
+
+        It is believed only within `during`, so NEVER keeps it stored but out of sight.
+        """
+        view = self.present
+        if literal.predicate in _SPECIAL:
+            raise KoiniiError("not-well-formed", f"{literal.predicate} can only be asserted.")
+        check_form(view, literal)
+        check_targets(view, literal)
+        labels = [require(view, premise).label for premise in premises]
+        label = support_label(both(during, period), None, False, labels)
+        settlement = self._settlement(creator)
+        handle = settlement.hold(literal, context, period, label, creator, confidence)
+        self.supports.add(handle, None, premises, (), during)
+        settlement.run()
+        return handle
+
+    def add_record(self, sentence: List, context: str) -> int:
+        """Store a layer's record: always a new sentex, on which no rule fires.
+
+        `context` starts with RECORDS_PREFIX. `table.close` ends a record that nothing rests on
+        or names; `remove` ends any.
+        """
+        return self.table.insert(
+            Literal(sentence), context, ALWAYS, (ALWAYS, NEVER), DEFAULT
+        ).handle
+
+    # Retracting
+
+    def retract(self, handle: int, by: str | None = None, removal: str = "retracted") -> Retraction:
+        """Withdraw an assertion. The sentex stays if it also follows from others."""
+        sentex = require(self.present, handle)
+        if sentex.context.startswith(names.RECORDS_PREFIX):
+            raise KoiniiError(
+                "reserved",
+                f"Handle {sentex.handle} is a record of {sentex.context}; change it through the "
+                "protocol that wrote it.",
+            )
+        if not sentex.stated:
+            raise KoiniiError(
+                "not-asserted",
+                f"Handle {sentex.handle} follows from others and was not asserted; retract one "
+                "of the premises that `why` lists.",
+            )
+        return self.retract_all([sentex], by, removal)
+
+    def retract_all(
+        self, sentexes: Sequence[Sentex], by: str | None = None, removal: str = "retracted"
+    ) -> Retraction:
+        """Withdraw several live, asserted sentexes as one change."""
+        settlement = self._settlement(by)
+        return Retraction(
+            sentexes[0].handle if sentexes else 0,
+            settlement.removed,
+            settlement.withdraw(sentexes, removal),
+        )
+
+    def withdraw_supports(
+        self, conclusion: int, premises: Collection[int], by: str | None = None
+    ) -> list[Sentex]:
+        """Take back the direct supports of `conclusion` that rest on any of `premises`."""
+        supports = self.supports.of([conclusion])
+        self.supports.close([s for s in supports if s.rule is None and s.premises & {*premises}])
+        settlement = self._settlement(by)
+        settlement.dirty.add(conclusion)
+        settlement.doubtful.add(conclusion)
+        settlement.sweep(settlement.prune())
+        settlement.run()
+        return settlement.removed
+
+    def remove(self, handles: Iterable[int], by: str | None, removal: str) -> list[Sentex]:
+        """Remove sentexes whatever supports them, with their replies and conclusions."""
+        settlement = self._settlement(by)
+        gone = settlement.remove(list(self.rows.many(handles).values()), removal)
+        settlement.sweep(gone + settlement.prune())
+        settlement.run()
+        return settlement.removed
+
+    def _settlement(self, by: str | None) -> Settlement:
+        return Settlement(
+            self.journal, self.present, self.table, self.supports, self._max_firings, by
+        )

@@ -1,0 +1,207 @@
+"""Transactions and snapshots: the order of commits, and when cached things go stale."""
+
+from collections.abc import Callable
+from types import TracebackType
+from typing import Any
+
+from contexts.errors import KoiniiError
+from contexts.store import Store
+
+_HEAD = "SELECT number, at, last_handle, cache_version FROM commits ORDER BY number DESC LIMIT 1"
+
+
+class Journal:
+    """`with journal:` is a transaction. Inside another it is a savepoint, undone alone."""
+
+    def __init__(self, store: Store, clock: Callable[[], int]) -> None:
+        self.store = store
+        self.clock = clock
+        self.reading = Snapshot(self)
+        self.head = 0
+        """The last commit, as of this transaction or snapshot."""
+        self.head_time = 0
+        self.head_handle = 0
+        self.now = 0
+        """The time of the commit under way."""
+        self.last_handle = 0
+        self.changed = False
+        """Whether the transaction has something to record as a commit."""
+        self.depth = 0
+        self.cache: dict[Any, Any] = {}
+        """Emptied when a change to what it holds is rolled back or made by another process."""
+        self.before_commit: list[Callable[[], None]] = []
+        """Run last first, inside a transaction that has changed something; they may write."""
+        self.after_commit: list[Callable[[], None]] = []
+        self.scrub_after_commit = False
+        self._cache_version = 0
+        self._cache_changes = 0
+        self._savepoints: list[tuple[int, bool, int]] = []
+        self._lost = False
+        self._rewinds: list[Callable[[], object]] = []
+        with store.lock:
+            self.catch_up()
+
+    @property
+    def commit(self) -> int:
+        """The number that the commit under way will have."""
+        return self.head + 1
+
+    def catch_up(self) -> None:
+        for row in self.store.rows(_HEAD):
+            self.head, self.head_time, self.head_handle, version = row
+            if version != self._cache_version:
+                self._cache_version = version
+                self.cache.clear()
+        self.last_handle = self.head_handle
+
+    def cache_changed(self) -> None:
+        """Say that this transaction changes something that a process may have cached."""
+        self._cache_changes += 1
+        self.changed = True
+
+    def on_rollback(self, rewind: Callable[[], object]) -> None:
+        """Have `rewind` called after every rollback, whole or to a savepoint."""
+        self._rewinds.append(rewind)
+
+    def __enter__(self) -> None:
+        store = self.store
+        if not store.lock.acquire(False):
+            store.wait_for_lock()
+        try:
+            if self.depth:
+                if self._lost:
+                    raise _transaction_lost()
+                store.rows("SAVEPOINT move")
+                self._savepoints.append((self.last_handle, self.changed, self._cache_changes))
+            else:
+                self._begin()
+        except BaseException:
+            store.lock.release()
+            raise
+        self.depth += 1
+
+    def _begin(self) -> None:
+        if self.reading.depth:
+            raise KoiniiError("read-only", "Cannot write inside a snapshot; leave it first.")
+        store = self.store
+        try:
+            store.begin_write()
+            if store.shared:
+                self.catch_up()
+            now = self.clock()
+        except BaseException:
+            store.rollback()
+            raise
+        self.now = now if now > self.head_time or not self.head else self.head_time
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        try:
+            if self.depth > 1:
+                self._leave_savepoint(keep=kind is None)
+            elif kind is None:
+                self._commit()
+            else:
+                self._rollback()
+        finally:
+            self.depth -= 1
+            self.store.lock.release()
+
+    def _commit(self) -> None:
+        store = self.store
+        try:
+            if self._lost:
+                raise _transaction_lost()
+            if self.changed:
+                for hook in reversed(self.before_commit):
+                    hook()
+                number = self.head + 1
+                version = number if self._cache_changes else self._cache_version
+                store.rows(
+                    "INSERT INTO commits VALUES (?, ?, ?, ?)",
+                    (number, self.now, self.last_handle, version),
+                )
+            store.commit()
+        except BaseException:
+            self._rollback()
+            raise
+        if self.changed:
+            self.head, self.head_time, self.head_handle = number, self.now, self.last_handle
+            self._cache_version = version
+            self._cache_changes = 0
+            self.changed = False
+            for hook in self.after_commit:
+                hook()
+        if self.scrub_after_commit:
+            self.scrub_after_commit = False
+            store.scrub()
+
+    def _rollback(self) -> None:
+        self._rewind(self.head_handle, False, 0)
+        self._lost = self.scrub_after_commit = False
+        self.store.rollback()
+        if not self.store.shared:
+            # An interrupt may have come just after the commit went through.
+            self.catch_up()
+
+    def _leave_savepoint(self, *, keep: bool) -> None:
+        state = self._savepoints.pop()
+        if keep:
+            self.store.rows("RELEASE move")
+            return
+        self._rewind(*state)
+        try:
+            self.store.rows("ROLLBACK TO move")
+            self.store.rows("RELEASE move")
+        except KoiniiError:
+            # A full disk can end the whole transaction. What follows must not commit alone.
+            self._lost = True
+
+    def _rewind(self, last_handle: int, changed: bool, cache_changes: int) -> None:
+        if self._cache_changes != cache_changes:
+            self.cache.clear()
+        self.last_handle, self.changed, self._cache_changes = last_handle, changed, cache_changes
+        for rewind in self._rewinds:
+            rewind()
+
+
+class Snapshot:
+    """`with journal.reading:` sees one state. Inside a transaction, that is its own."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self.depth = 0
+
+    def __enter__(self) -> None:
+        journal = self._journal
+        store = journal.store
+        if not store.lock.acquire(False):
+            store.wait_for_lock()
+        if store.shared and not self.depth and not journal.depth:
+            try:
+                store.begin_read()
+                journal.catch_up()
+            except BaseException:
+                store.rollback()
+                store.lock.release()
+                raise
+        self.depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        store = self._journal.store
+        self.depth -= 1
+        try:
+            if store.shared and not self.depth and not self._journal.depth:
+                store.rollback()
+        finally:
+            store.lock.release()
+
+
+def _transaction_lost() -> KoiniiError:
+    return KoiniiError(
+        "transaction-lost", "An earlier storage error rolled this transaction back; start again."
+    )

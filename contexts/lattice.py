@@ -1,0 +1,119 @@
+"""Which contexts see which, over the `genlCx` edges."""
+
+from collections import deque
+from collections.abc import Collection, Iterable
+from typing import TypeAlias
+
+from contexts.sentex import MONOTONIC, Sentex
+
+_Edges: TypeAlias = dict[str, dict[str, Sentex]]
+# Closures of a long chain add up to its square, so the memo is bounded by total size.
+_MOST_REMEMBERED = 2_000_000
+
+
+def ends_of(edge: Sentex) -> tuple[str, str]:
+    _, viewer, seen = edge.sentence.items
+    return str(viewer), str(seen)
+
+
+class Lattice:
+    def __init__(self, edges: Iterable[Sentex]) -> None:
+        self._up: _Edges = {}
+        self._down: _Edges = {}
+        self._closures: dict[tuple[str, bool], frozenset[str]] = {}
+        self._remembered = 0
+        self._placements: dict[frozenset[str], list[str]] = {}
+        self._routes: dict[tuple[str, str], tuple[Sentex, ...]] = {}
+        for edge in edges:
+            self.add(edge)
+
+    def add(self, edge: Sentex) -> None:
+        viewer, seen = ends_of(edge)
+        self._up.setdefault(viewer, {})[seen] = edge
+        self._down.setdefault(seen, {})[viewer] = edge
+        self._forget()
+
+    def discard(self, edge: Sentex) -> None:
+        viewer, seen = ends_of(edge)
+        self._up.get(viewer, {}).pop(seen, None)
+        self._down.get(seen, {}).pop(viewer, None)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._closures.clear()
+        self._remembered = 0
+        self._placements.clear()
+        self._routes.clear()
+
+    def edges(self) -> list[tuple[str, str]]:
+        return [(viewer, seen) for viewer, above in self._up.items() for seen in above]
+
+    def seen_by(self, context: str) -> frozenset[str]:
+        """All that `context` sees, itself included."""
+        return self._closures.get((context, True)) or self._close(context, upward=True)
+
+    def viewers_of(self, context: str) -> frozenset[str]:
+        """All that see `context`, itself included."""
+        return self._closures.get((context, False)) or self._close(context, upward=False)
+
+    def sees(self, viewer: str, context: str) -> bool:
+        return viewer == context or context in self.seen_by(viewer)
+
+    def _close(self, start: str, *, upward: bool) -> frozenset[str]:
+        edges = self._up if upward else self._down
+        reached = {start}
+        waiting = [start]
+        while waiting:
+            for neighbour in edges.get(waiting.pop(), ()):
+                if neighbour not in reached:
+                    reached.add(neighbour)
+                    waiting.append(neighbour)
+        if self._remembered > _MOST_REMEMBERED:
+            self._forget()
+        self._remembered += len(reached)
+        closure = self._closures[start, upward] = frozenset(reached)
+        return closure
+
+    def have_common_viewer(self, one: str, other: str) -> bool:
+        return one == other or not self.viewers_of(one).isdisjoint(self.viewers_of(other))
+
+    def placements(self, contexts: Collection[str]) -> list[str]:
+        """The most general contexts that see all of `contexts`. A cycle counts as one level."""
+        wanted = frozenset(contexts)
+        found = self._placements.get(wanted)
+        if found is None:
+            found = self._placements[wanted] = self._find_placements(wanted)
+        return found
+
+    def _find_placements(self, wanted: frozenset[str]) -> list[str]:
+        for context in wanted:
+            if wanted <= (seen := self.seen_by(context)):
+                return sorted(seen & self.viewers_of(context))
+        common = frozenset.intersection(*map(self.viewers_of, wanted))
+        return sorted(c for c in common if (self.seen_by(c) & common) <= self.viewers_of(c))
+
+    def route(self, viewer: str, context: str) -> tuple[Sentex, ...]:
+        """The edges by which `viewer` sees `context`: monotonic ones if they suffice."""
+        if viewer == context:
+            return ()
+        found = self._routes.get((viewer, context))
+        if found is None:
+            found = self._search(viewer, context, MONOTONIC) or self._search(viewer, context, 0)
+            self._routes[viewer, context] = found
+        return found
+
+    def _search(self, viewer: str, goal: str, least: int) -> tuple[Sentex, ...]:
+        came_by: dict[str, tuple[str, Sentex] | None] = {viewer: None}
+        waiting = deque([viewer])
+        while waiting and goal not in came_by:
+            context = waiting.popleft()
+            for seen, edge in self._up.get(context, {}).items():
+                if seen not in came_by and edge.belief >= least:
+                    came_by[seen] = (context, edge)
+                    waiting.append(seen)
+        path = []
+        step = came_by.get(goal)
+        while step is not None:
+            path.append(step[1])
+            step = came_by[step[0]]
+        return tuple(path)

@@ -1,0 +1,81 @@
+"""Keyword search over moves.
+
+Adding to a full-text index costs more than the rest of a move, so a commit adds the handles of
+each block that it fills. A search reads the last, unfinished block itself.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from contexts.errors import KoiniiError
+from contexts.journal import Journal
+from contexts.leaves import STRING, read_string
+from contexts.limits import MAX_SEARCH_WORDS
+from contexts.names import RECORDS_PREFIX
+from contexts.rows import Rows
+from contexts.sentex import Sentex
+from contexts.store import Store
+from contexts.store.schema import MOVE_WORDS
+from contexts.words import fold, query_words, words_of
+
+_BLOCK = 128
+_strings = re.compile(STRING)
+# What is searched is what was said: not handles, nor the head of a reply that says nothing more.
+_scaffolding = re.compile(r"\(sentexHandle \d+\)|^\((?:not \()?statement ")
+_SEARCHABLE = (
+    "SELECT handle, sentence FROM sentexes WHERE handle > ? AND handle <= ? "
+    f"AND (target IS NULL OR arity > 2) AND substr(context, 1, {len(RECORDS_PREFIX)}) <> ?"
+)
+
+
+def _said(text: str) -> str:
+    text = _scaffolding.sub("", text)
+    return _strings.sub(lambda found: read_string(found[0]), text) if "\\" in text else text
+
+
+def indexed_through(last_handle: int) -> int:
+    return last_handle - last_handle % _BLOCK
+
+
+def word_entries(store: Store, after: int, through: int) -> list[tuple[int, str]]:
+    found = store.rows(_SEARCHABLE, (after, through, RECORDS_PREFIX))
+    return [(handle, " ".join(words_of(_said(text)))) for handle, text in found]
+
+
+def index_moves(store: Store, after: int, through: int) -> None:
+    for start in range(after, through, 16 * _BLOCK):
+        entries = word_entries(store, start, min(through, start + 16 * _BLOCK))
+        store.index_words(MOVE_WORDS, entries)
+
+
+def index_new_moves(journal: Journal) -> None:
+    if journal.last_handle // _BLOCK != journal.head_handle // _BLOCK:
+        done, due = indexed_through(journal.head_handle), indexed_through(journal.last_handle)
+        index_moves(journal.store, done, due)
+
+
+def search(journal: Journal, rows: Rows, query: str, before: int | None) -> Iterator[list[Sentex]]:
+    """The stored moves that have every word of `query`, newest first, a batch at a time."""
+    if not isinstance(query, str):
+        raise KoiniiError("bad-input", f"A search is text, not a {type(query).__name__}.")
+    words, phrases = query_words(query[: 100 * MAX_SEARCH_WORDS])
+    if len(words) > MAX_SEARCH_WORDS or len(query) > 100 * MAX_SEARCH_WORDS:
+        raise KoiniiError("too-large", f"A search may have at most {MAX_SEARCH_WORDS} words.")
+    if not words:
+        return
+
+    def fitting(handles: Iterable[int]) -> list[Sentex]:
+        return [
+            sentex
+            for sentex in sorted(rows.many(handles).values(), reverse=True)
+            if sentex.is_move and all(phrase in fold(_said(sentex.text)) for phrase in phrases)
+        ]
+
+    store, wanted = journal.store, set(words)
+    below = journal.last_handle + 1 if before is None else min(before, journal.last_handle + 1)
+    indexed = indexed_through(journal.head_handle)
+    unindexed = word_entries(store, indexed, below - 1)
+    yield fitting(handle for handle, have in unindexed if wanted.issubset(have.split()))
+    while handles := store.find_words(MOVE_WORDS, words, below, 64):
+        yield fitting(handles)
+        below = handles[-1]

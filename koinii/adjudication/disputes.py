@@ -1,0 +1,123 @@
+"""Disputes as people read them: one for each sentence, with who is on each side."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from contexts.clashes import NEGATION, declared_clashes, negation_sides, overlap
+from contexts.sentences import Literal
+from contexts.sentex import MONOTONIC, Sentex
+from contexts.terms import List, Term, handle_of
+from contexts.view import View
+from koinii.adjudication.marks import marks_on, pair_of, state_from
+from koinii.vocabulary import ENDORSES
+
+Sides = tuple[str, list[Sentex], list[Sentex]]
+
+
+@dataclass(frozen=True)
+class Dispute:
+    sentence: List
+    kind: str
+    """negation, disjoint or functional."""
+    claims: list[Sentex]
+    counterclaims: list[Sentex]
+    supporters: list[str]
+    """Who made or endorsed one of the claims."""
+    opponents: list[str]
+    state: str
+    """stale if any pair of its sides is; open if any is unmarked; otherwise notified."""
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        """The oldest claim on each side, by which rulings know this dispute."""
+        return self.claims[0].handle, self.counterclaims[0].handle
+
+    @property
+    def is_conflict(self) -> bool:
+        """Whether both sides are monotonic, so that no further ruling can settle it."""
+        sides = (self.claims, self.counterclaims)
+        return all(any(sentex.belief == MONOTONIC for sentex in side) for side in sides)
+
+
+def opposed(
+    view: View, meet: Callable[[str, str], bool], contexts: frozenset[str] | None
+) -> Iterator[Sides]:
+    """The two sides of each disputed sentence. `meet` says which contexts are set against which.
+
+    Each sentex needs only one opponent to count, so a large split is not tried pair by pair.
+    """
+
+    def facing(side: list[Sentex], rivals: list[Sentex]) -> list[Sentex]:
+        return [
+            sentex
+            for sentex in side
+            if any(meet(sentex.context, r.context) and overlap(view, sentex, r) for r in rivals)
+        ]
+
+    for positives, negatives in negation_sides(view.rows, contexts):
+        positives, negatives = view.believed(positives), view.believed(negatives)
+        if claims := facing(positives, negatives):
+            yield NEGATION, claims, facing(negatives, claims)
+
+    declared: dict[tuple[str, ...], tuple[set[Sentex], set[Sentex]]] = {}
+    for kind, one, other in declared_clashes(view):
+        first, second = (one, other) if one.text < other.text else (other, one)
+        if contexts is None or {first.context, second.context} <= contexts:
+            sides = declared.setdefault((kind, first.text, second.text), (set(), set()))
+            sides[0].add(first)
+            sides[1].add(second)
+    for (kind, _, _), sides in declared.items():
+        older, newer = sorted(map(sorted, sides))
+        yield kind, older, newer
+
+
+def disputes_in(view: View, context: str | None) -> list[Dispute]:
+    lattice = view.theory.lattice
+    if context is None:
+        return describe(view, opposed(view, lattice.have_common_viewer, None), None)
+    seen = lattice.seen_by(context)
+    return describe(view, opposed(view, lambda one, other: True, seen), seen)
+
+
+def describe(view: View, found: Iterable[Sides], contexts: frozenset[str] | None) -> list[Dispute]:
+    groups = sorted(found, key=lambda sides: (sides[1][0], sides[2][0]))
+    handles = [sentex.handle for _, pro, con in groups for sentex in pro + con]
+    endorsers = defaultdict(list)
+    for reply in view.believed(
+        view.rows.where_in("predicate = ? AND target IN ({})", handles, ENDORSES)
+    ):
+        if not reply.negated and (contexts is None or reply.context in contexts):
+            endorsers[handle_of(reply.sentence.items[-1])].append(reply)
+    marks = marks_on(view.rows, handles)
+
+    def names(side: list[Sentex]) -> list[str]:
+        backing = sorted(side + [reply for sentex in side for reply in endorsers[sentex.handle]])
+        return list(dict.fromkeys(sentex.creator for sentex in backing if sentex.creator))
+
+    def state(claims: list[Sentex], counterclaims: list[Sentex]) -> str:
+        if not marks:
+            return "open"
+        states = {
+            state_from(marks.get(pair_of(claim.handle, counter.handle), ()))
+            for claim in claims
+            for counter in counterclaims
+            if overlap(view, claim, counter)
+        }
+        return next(name for name in ("stale", "open", "notified") if name in states)
+
+    return [
+        Dispute(pro[0].sentence, kind, pro, con, names(pro), names(con), state(pro, con))
+        for kind, pro, con in groups
+    ]
+
+
+def argue(view: View, sentence: Term, context: str | None) -> str:
+    """true, false, unknown, or contradiction: whether the sentence holds, and its negation."""
+    literal = Literal(sentence)
+    holds, fails = (view.holds(literal.positive, sign, context) for sign in (False, True))
+    if literal.negated:
+        holds, fails = fails, holds
+    if holds:
+        return "contradiction" if fails else "true"
+    return "false" if fails else "unknown"

@@ -1,0 +1,1 @@
+"""Reading a conversation: moves, threads, inboxes, history and news."""

@@ -1,0 +1,49 @@
+"""Opening a knowledge base, wherever it lives."""
+
+import os
+from pathlib import Path
+
+from contexts.engine import Engine
+from contexts.errors import KoiniiError
+from contexts.instants import Clock
+from contexts.limits import LOCK_TIMEOUT, MAX_FIRINGS
+from contexts.store.sqlite import SqliteStore
+from koinii.knowledge_base import KnowledgeBase
+from koinii.vocabulary import load_vocabulary
+
+
+def open(
+    location: str | os.PathLike[str] | None = None,
+    *,
+    create: bool = True,
+    durability: str = "full",
+    clock: Clock | None = None,
+    timeout: float = LOCK_TIMEOUT,
+    max_firings: int = MAX_FIRINGS,
+) -> KnowledgeBase:
+    """Open the knowledge base in a file, or a new one in memory.
+
+    A move that has returned survives a power cut; with `durability="process"`, only a crash of
+    the program. `timeout` is how many seconds a writer waits for its turn. `max_firings` bounds
+    what the rules may derive from one write.
+    """
+    store = SqliteStore(_path_of(location), create=create, durability=durability, timeout=timeout)
+    try:
+        engine = Engine(store, clock, max_firings)
+        if not engine.journal.head:
+            load_vocabulary(engine)
+        return KnowledgeBase(engine)
+    except BaseException:
+        store.close()
+        raise
+
+
+def _path_of(location: str | os.PathLike[str] | None) -> Path | None:
+    if location is None or location == ":memory:":
+        return None
+    text = os.fspath(location) if isinstance(location, str | os.PathLike) else ""
+    if not text or "\0" in text:
+        raise KoiniiError("bad-input", f"{location!r} is not a path; give a file such as team.db.")
+    if "://" in text:
+        raise KoiniiError("bad-input", f"Cannot open {text.split('://')[0]}:// URLs; give a path.")
+    return Path(text).expanduser()
