@@ -8,6 +8,7 @@ from contexts.sentences import Literal
 from contexts.sentex import Sentex
 from contexts.spans import ALWAYS, Spans, both
 from contexts.terms import Symbol, Term, handle_of
+from contexts.theory import Traits
 from contexts.view import View
 
 
@@ -36,7 +37,7 @@ _FORMS = {
 _TIMELESS = (names.GENL_CX, names.FOLLOWING, names.ARITY)
 
 
-def check_form(view: View, literal: Literal) -> None:
+def check_form(view: View, literal: Literal) -> Traits:
     """Refuse a fact that is open, or that the vocabulary gives another shape."""
     positive, predicate = literal.positive, literal.predicate
     if not positive.ground:
@@ -45,15 +46,13 @@ def check_form(view: View, literal: Literal) -> None:
             f"{excerpt(positive)} has the variable {next(variables(positive))}; a stored fact has "
             "none. Give its value, or put the words in a string.",
         )
-    if marks := view.theory.arities.by_key.get(predicate):
-        given = len(positive.items) - 1
-        for mark in marks.values():
-            if (wanted := mark.sentence.items[2]) != given:
-                raise KoiniiError(
-                    "arity",
-                    f"{predicate} takes {wanted} argument{'s' * (wanted != 1)}, but "
-                    f"{excerpt(positive)} has {given}.",
-                )
+    traits = view.theory.traits(literal)
+    if (wanted := traits.other_arity) is not None:
+        raise KoiniiError(
+            "arity",
+            f"{predicate} takes {wanted} argument{'s' * (wanted != 1)}, but "
+            f"{excerpt(positive)} has {len(positive.items) - 1}.",
+        )
     if predicate in _FORMS:
         tests, example = _FORMS[predicate]
         arguments = positive.items[1:]
@@ -63,14 +62,14 @@ def check_form(view: View, literal: Literal) -> None:
             raise KoiniiError(
                 "not-well-formed", f"{excerpt(positive)} should have the form of {example}."
             )
+    return traits
 
 
-def check_targets(view: View, literal: Literal, checked: int | None = None) -> None:
-    """Refuse a reply that names a sentex which is not there. `checked` is known to be."""
+def check_targets(view: View, literal: Literal) -> None:
+    """Refuse a reply that names a sentex which is not there."""
     if not literal.negated and literal.predicate in view.theory.following.by_key:
         for handle in literal.positive.handles:
-            if handle != checked:
-                require(view, handle)
+            require(view, handle)
 
 
 def fits_vocabulary(view: View, literal: Literal) -> bool:

@@ -59,17 +59,12 @@ def possible_opponents(view: View, literal: Literal) -> list[Sentex]:
 
 
 def monotonic_opponents(view: View, literal: Literal, context: str) -> list[Opponent]:
-    """The opponents that can defeat it. Every default write asks, so it has its own index."""
-    rows = view.rows
-    if rows.as_of is not None:
-        return [o for o in opponents(view, literal, context) if o.sentex.belief == MONOTONIC]
-    found = []
-    if handles := rows.store.rows(
-        "SELECT handle FROM sentexes "
-        "WHERE lookup = ? AND belief = 2 AND removed IS NULL AND negated + 0 <> ?",
+    """The opponents that can defeat it."""
+    negations = view.rows.where(
+        "lookup = ? AND negated + 0 <> ?" + (" AND belief = 2" if view.rows.as_of is None else ""),
         (literal.key, +literal.negated),
-    ):
-        found = _negating(view, rows.many(row[0] for row in handles).values(), context)
+    )
+    found = _negating(view, [s for s in negations if s.belief == MONOTONIC], context)
     if view.theory.constrains(literal):
         declared = declared_opponents(view, literal, context)
         found += [opponent for opponent in declared if opponent.sentex.belief == MONOTONIC]

@@ -18,13 +18,13 @@ from contexts.reasoning.settlement import Settlement
 from contexts.rows import Rows
 from contexts.rules import exemption_for, unwrap_rule
 from contexts.sentences import Literal
-from contexts.sentex import DEFAULT, MONOTONIC, Sentex
+from contexts.sentex import DEFAULT, MONOTONIC, Sentex, keep_parsed
 from contexts.spans import ALWAYS, NEVER, Spans, both, without
 from contexts.store import Store
 from contexts.supports import SupportTable
 from contexts.table import SentexTable
 from contexts.terms import List
-from contexts.theory import Theory, governs
+from contexts.theory import Theory, Traits, governs
 from contexts.view import View
 
 ANY_TIME = "any"
@@ -156,12 +156,14 @@ class Engine:
         view = self.present
         if literal.predicate in _SPECIAL:
             return self._assert_special(literal, context, creator, level, period, confidence)
-        check_form(view, literal)
-        if literal.positive.handles:
-            check_targets(view, literal, checked)
-        if view.theory.constrains(literal):
+        traits = check_form(view, literal)
+        if traits.following and literal.positive.handles != (checked,):
+            check_targets(view, literal)
+        if traits.constrained:
             check_unopposed(view, literal, context, period)
-        return self._state(view, literal, context, creator, level, period, confidence).handle
+        return self._state(
+            view, literal, traits, context, creator, level, period, confidence
+        ).handle
 
     def _assert_special(
         self,
@@ -184,10 +186,14 @@ class Engine:
         if predicate in (names.IMPLIES, names.DEFAULT_RULE, names.EXCEPT_WHEN):
             conditions, rule, defeasible = unwrap_rule(literal)
             stated = (context, creator, level, period, confidence)
-            sentex = self._state(view, rule, *stated, defeasible, settle=not conditions)
+            sentex = self._state(
+                view, rule, view.theory.traits(rule), *stated, defeasible, settle=not conditions
+            )
             for condition in conditions:
                 exemption = exemption_for(condition, rule.positive, sentex)
-                last = self._state(view, exemption, *stated, settle=False)
+                last = self._state(
+                    view, exemption, view.theory.traits(exemption), *stated, settle=False
+                )
             if not conditions:
                 return sentex.handle
             # Only now does the rule fire, so that it never does without its exceptions.
@@ -196,17 +202,20 @@ class Engine:
             settlement.changed(None, sentex)
             settlement.run()
             return last.handle
-        check_form(view, literal)
+        traits = check_form(view, literal)
         if not literal.negated:
             check_governing(view, literal, period)
             if predicate == names.GENL_CX:
                 context = names.UNIVERSE
-        return self._state(view, literal, context, creator, level, period, confidence).handle
+        return self._state(
+            view, literal, traits, context, creator, level, period, confidence
+        ).handle
 
     def _state(
         self,
         view: View,
         literal: Literal,
+        traits: Traits,
         context: str,
         creator: str | None,
         level: int,
@@ -216,13 +225,15 @@ class Engine:
         *,
         settle: bool = True,
     ) -> Sentex:
-        handle = self.table.find(literal, context, period)
+        handle, negated_strongly = self.table.find(literal, context, period)
         if handle is not None:
             return self._restate(require(view, handle), creator, level, confidence, defeasible)
         if level == MONOTONIC:
             label = (period, period)
-        else:
+        elif negated_strongly or traits.constrained:
             label = (without(period, defeated_during(view, literal, context)), NEVER)
+        else:
+            label = (period, NEVER)
         new = self.table.insert(
             literal, context, period, label, level, creator, confidence, defeasible
         )
@@ -232,8 +243,9 @@ class Engine:
         elif (
             level == MONOTONIC
             or literal.predicate in names.THEORY_PREDICATES
-            or view.theory.concerns_rules(literal)
+            or (traits.watchers and view.theory.concerns_rules(literal))
         ):
+            keep_parsed(literal.positive)
             settlement = self._settlement(creator)
             settlement.changed(None, new)
             settlement.run()
@@ -303,9 +315,14 @@ class Engine:
 
     # Retracting
 
-    def retract(self, handle: int, by: str | None = None, removal: str = "retracted") -> Retraction:
-        """Withdraw an assertion. The sentex stays if it also follows from others."""
-        sentex = require(self.present, handle)
+    def retract(
+        self, target: int | Sentex, by: str | None = None, removal: str = "retracted"
+    ) -> Retraction:
+        """Withdraw an assertion, given its handle or its sentex as read in this transaction.
+
+        The sentex stays if it also follows from others.
+        """
+        sentex = target if isinstance(target, Sentex) else require(self.present, target)
         if sentex.context.startswith(names.RECORDS_PREFIX):
             raise KoiniiError(
                 "reserved",

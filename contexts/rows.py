@@ -9,7 +9,7 @@ from contexts.sentences import KEYED_MEMBERS, Literal, key_of, key_prefix, predi
 from contexts.sentex import Sentex
 from contexts.store import Row, Store
 from contexts.table import COLUMNS, STATE, to_sentex
-from contexts.terms import LARGEST_HANDLE, List, Symbol, Term, handle_of, handle_term, is_ground
+from contexts.terms import LARGEST_HANDLE, List, Symbol, Term, handle_of, is_ground
 
 SELECT = f"SELECT {COLUMNS} FROM sentexes WHERE "
 # Adding 0 or '' to a column keeps the planner off its index, so that each query has one way in.
@@ -50,7 +50,7 @@ class Rows:
         if self.as_of is not None:
             past = f"{SELECT}{condition} AND removed IS NOT NULL"
             found += self.store.rows_in(past, values, *before)
-        return sorted(self.stored(found))
+        return sorted(self.stored(found)) if found else []
 
     def stored(self, rows: Iterable[Row]) -> list[Sentex]:
         """Those of `rows` that were stored then, each as it was."""
@@ -76,6 +76,17 @@ class Rows:
         if self.as_of is None:
             return to_sentex(found[0]) if found else None
         return next(iter(self.known(found)), None)
+
+    def outline(self, handle: int) -> tuple[str, str] | None:
+        """The context and predicate of a live, positive sentex: enough to check most replies."""
+        if not 0 < handle <= LARGEST_HANDLE:
+            return None
+        found = self.store.rows(
+            "SELECT context, predicate FROM sentexes WHERE handle = ? AND removed IS NULL "
+            "AND negated + 0 = 0",
+            (handle,),
+        )
+        return found[0] if found else None
 
     def many(self, handles: Iterable[int], *, removed: bool = False) -> dict[int, Sentex]:
         found = self.store.rows_in(SELECT + "handle IN ({})", handles)
@@ -131,7 +142,7 @@ class Rows:
     def mentioning(self, handles: Collection[int]) -> list[Sentex]:
         """The sentexes that name any of `handles`, in any argument, at any depth."""
         found = self.where_in("target IN ({})", handles)
-        keys = [handle_term(handle).text for handle in handles]
+        keys = [f"(sentexHandle {handle})" for handle in handles]
         if inner := self.store.rows_in("SELECT handle FROM mentions WHERE key IN ({})", keys):
             found += self.many(row[0] for row in inner).values()
         return sorted(set(found)) if inner or len(handles) > 1 else found

@@ -2,7 +2,6 @@
 
 import json
 from datetime import datetime
-from functools import lru_cache
 from typing import NamedTuple, TypeAlias, cast
 
 from contexts.instants import to_datetime
@@ -19,7 +18,19 @@ Label: TypeAlias = tuple[Spans, Spans]
 """When a sentex is believed, and when, within that, it is monotonic."""
 
 UNBELIEVED: Label = (NEVER, NEVER)
-_read_short = lru_cache(maxsize=8192)(read)
+
+_MOST_PARSED = 8192
+_LONGEST_PARSED = 500
+_parsed: dict[str, List] = {}
+
+
+def keep_parsed(sentence: List) -> List:
+    """Spare the next reader of this sentence from parsing it."""
+    if len(sentence.text) <= _LONGEST_PARSED:
+        if len(_parsed) >= _MOST_PARSED:
+            _parsed.clear()
+        _parsed[sentence.text] = sentence
+    return sentence
 
 
 class Sentex(NamedTuple):
@@ -51,8 +62,8 @@ class Sentex(NamedTuple):
 
     @property
     def sentence(self) -> List:
-        text = self.text
-        return cast(List, _read_short(text) if len(text) < 500 else read(text))
+        parsed = _parsed.get(self.text)
+        return keep_parsed(cast(List, read(self.text))) if parsed is None else parsed
 
     @property
     def negated(self) -> bool:

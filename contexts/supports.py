@@ -9,6 +9,9 @@ from contexts.spans import ALWAYS, Spans
 from contexts.store import Row, Store
 
 _SELECT = "SELECT id, conclusion, rule, facts, edges, during FROM supports "
+_OF = _SELECT + "WHERE conclusion IN ({}) AND removed IS NULL"
+_RESTING = _SELECT + "JOIN premises ON support = id WHERE premise IN ({})"
+_TOUCHING = f"{_OF} UNION ALL {_RESTING}"
 
 
 class Support(NamedTuple):
@@ -30,7 +33,9 @@ def _joined(handles: Iterable[int]) -> str:
     return " ".join(map(str, handles))
 
 
-def _decode(rows: Iterable[Row]) -> list[Support]:
+def _decode(rows: list[Row]) -> list[Support]:
+    if not rows:
+        return []
     return [
         Support(
             number,
@@ -46,8 +51,7 @@ def _decode(rows: Iterable[Row]) -> list[Support]:
 
 def supports_of(store: Store, handles: Collection[int], as_of: int | None = None) -> list[Support]:
     if as_of is None:
-        live = _SELECT + "WHERE conclusion IN ({}) AND removed IS NULL"
-        return _decode(store.rows_in(live, handles))
+        return _decode(store.rows_in(_OF, handles))
     then = _SELECT + "WHERE added <= ? AND coalesce(removed, ?) > ? AND conclusion IN ({})"
     return _decode(store.rows_in(then, handles, as_of, as_of + 1, as_of))
 
@@ -61,13 +65,15 @@ class SupportTable:
         return supports_of(self._store, handles)
 
     def resting_on(self, handles: Collection[int]) -> list[Support]:
-        sql = _SELECT + "JOIN premises ON support = id WHERE premise IN ({})"
-        return _decode(self._store.rows_in(sql, handles))
+        return _decode(self._store.rows_in(_RESTING, handles))
+
+    def touching(self, handles: Collection[int]) -> list[Support]:
+        """The supports of these sentexes, and those that rest on them."""
+        return _decode(self._store.rows_in(_TOUCHING, handles))
 
     def firings(self, rule: int, facts: Iterable[int]) -> list[Support]:
         sql = _SELECT + "WHERE rule = ? AND facts = ? AND removed IS NULL"
-        found = self._store.rows(sql, (rule, _joined(facts)))
-        return _decode(found) if found else []
+        return _decode(self._store.rows(sql, (rule, _joined(facts))))
 
     def add(
         self,

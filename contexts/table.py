@@ -19,13 +19,26 @@ to_sentex = partial(tuple.__new__, Sentex)
 
 _KNOWN_PREDICATES = "known predicates"
 _INSERT = (
-    "INSERT INTO sentexes (handle, sentence, context, creator, confidence, stated, belief, "
-    "patches, defeasible, valid_from, valid_until, added, created_at, lookup, predicate, negated, "
-    "arity, target, last_key) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    "INSERT INTO sentexes (handle, sentence, context, creator, stated, belief, added, created_at, "
+    "lookup, predicate, negated, arity, target, last_key{}) "
+    "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, ''){})"
 )
+# Binding None is slow in sqlite3, so the columns that are mostly NULL are left out when they are.
+_INSERT_PLAIN = _INSERT.format("", "")
+_INSERT_FULL = _INSERT.format(
+    ", confidence, patches, defeasible, valid_from, valid_until", ", ?" * 5
+)
+_NO_EXTRAS = (None, None, 0, None, None)
+
 _FIND = (
     "SELECT handle FROM sentexes WHERE lookup = ? AND context = ? AND removed IS NULL "
-    "AND negated + 0 = ? AND coalesce(valid_from, ?) = ? AND coalesce(valid_until, ?) = ?"
+    "AND negated + 0 = ? AND {} UNION ALL "
+    "SELECT 0 FROM sentexes WHERE lookup = ? AND belief = 2 AND removed IS NULL "
+    "AND negated + 0 <> ?"
+)
+_FIND_TIMELESS = _FIND.format("valid_from IS NULL AND valid_until IS NULL")
+_FIND_IN_PERIOD = _FIND.format(
+    f"coalesce(valid_from, {DAWN}) = ? AND coalesce(valid_until, {DOOM}) = ?"
 )
 
 
@@ -36,10 +49,12 @@ def fold_predicate(name: str) -> str:
 def index_keys(positive: List) -> tuple[int | None, str | None, set[str]]:
     """A sentence's `target`, its `last_key`, and its keys in `mentions`."""
     items = positive.items
-    target = handle_of(items[-1]) if positive.handles else None
+    target = None
     mentions = set()
-    if len(positive.handles) > (target is not None):
-        mentions = {handle_term(handle).text for handle in positive.handles if handle != target}
+    if handles := positive.handles:
+        target = handle_of(items[-1])
+        if target is None or len(handles) > 1:
+            mentions = {handle_term(handle).text for handle in handles if handle != target}
     if len(items) > 3:
         mentions.update(map(key_of, items[2:-1]))
     last_key = key_of(items[-1]) if target is None and len(items) > 2 else None
@@ -60,12 +75,17 @@ class SentexTable:
             known = self._journal.cache[_KNOWN_PREDICATES] = set()
         return known
 
-    def find(self, literal: Literal, context: str, period: Spans) -> int | None:
-        """The live sentex with this identity."""
-        found = self._store.rows(
-            _FIND, (literal.key, context, +literal.negated, DAWN, period[0], DOOM, period[1])
-        )
-        return found[0][0] if found else None
+    def find(self, literal: Literal, context: str, period: Spans) -> tuple[int | None, bool]:
+        """The live sentex with this identity, and whether its negation is monotonic anywhere.
+
+        Every write needs both, and one statement is cheaper than two.
+        """
+        key, sign = literal.key, +literal.negated
+        if period is ALWAYS:
+            found = self._store.rows(_FIND_TIMELESS, (key, context, sign, key, sign))
+        else:
+            found = self._store.rows(_FIND_IN_PERIOD, (key, context, sign, *period, key, sign))
+        return (max(found)[0] or None, (0,) in found) if found else (None, False)
 
     def insert(
         self,
@@ -89,12 +109,16 @@ class SentexTable:
         positive, predicate = literal.positive, literal.predicate
         target, last_key, mentions = index_keys(positive)
         text = literal.text if literal.negated else positive.text
-        row = (
-            handle, text, context, creator, confidence, stated, belief, patches, defeasible,
-            start, end, journal.head + 1, journal.now,
+        commit, now = journal.head + 1, journal.now
+        values = (
+            handle, text, context, creator, stated, belief, commit, now, literal.key, predicate,
+            +literal.negated, len(positive.items) - 1, target or 0, last_key or "",
         )  # fmt: skip
-        keys = (literal.key, predicate, +literal.negated, len(positive.items) - 1, target, last_key)
-        self._store.rows(_INSERT, row + keys)
+        extras = (confidence, patches, defeasible, start, end)
+        if extras == _NO_EXTRAS:
+            self._store.rows(_INSERT_PLAIN, values)
+        else:
+            self._store.rows(_INSERT_FULL, values + extras)
         if mentions and predicate not in (IMPLIES, EXCEPT_WHEN):
             self._store.run_many(
                 "INSERT INTO mentions VALUES (?, ?)", [(key, handle) for key in mentions]
@@ -106,7 +130,10 @@ class SentexTable:
                 (fold_predicate(predicate), predicate),
             )
             known.add(predicate)
-        return to_sentex((*row, None, None, None, None))
+        return to_sentex((
+            handle, text, context, creator, confidence, stated, belief, patches, defeasible,
+            start, end, commit, now, None, None, None, None,
+        ))  # fmt: skip
 
     def revise(self, old: Sentex, new: Sentex, by: str | None = None) -> Sentex:
         """Give a sentex a new state, keeping the one that it had before this commit."""

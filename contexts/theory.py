@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from contexts import names
 from contexts.lattice import Lattice
 from contexts.rows import Rows
-from contexts.rulebook import Rulebook
+from contexts.rulebook import PatternIndex, Rulebook
 from contexts.sentences import Literal
 from contexts.sentex import Sentex
 from contexts.taxonomy import Taxonomy
@@ -70,9 +70,22 @@ def governs(sentex: Sentex) -> bool:
     return sentex.predicate in _PART_OF and not sentex.negated
 
 
+class Traits(NamedTuple):
+    """What the theory says of all facts with one predicate, length and sign."""
+
+    other_arity: int | None
+    """The declared number of arguments, if it is not theirs."""
+    following: bool
+    constrained: bool
+    """Whether `disjoint` or `functional` may set one against another fact."""
+    watchers: list[tuple[PatternIndex[Any], str]]
+    """Where the antecedents and exceptions that they may fit are indexed."""
+
+
 class Theory:
     def __init__(self, rows: Rows) -> None:
         self._load = rows.with_predicate
+        self._traits: dict[tuple[str, int, bool], Traits] = {}
 
     @cached_property
     def lattice(self) -> Lattice:
@@ -108,6 +121,7 @@ class Theory:
 
     def update(self, sentex: Sentex) -> None:
         """Take in the new state of a sentex that `governs`."""
+        self._traits.clear()
         part = self.__dict__.get(_PART_OF[sentex.predicate])
         if part is None:
             return
@@ -122,21 +136,37 @@ class Theory:
             return self.taxonomy.supertypes(literal.predicate)
         return [literal.predicate]
 
+    def traits(self, literal: Literal) -> Traits:
+        key = (literal.predicate, len(literal.positive.items), literal.negated)
+        return self._traits.get(key) or self._traits.setdefault(key, self._find_traits(literal))
+
+    def _find_traits(self, literal: Literal) -> Traits:
+        predicate, count = literal.predicate, len(literal.positive.items) - 1
+        satisfied, rulebook = self.read_as(literal), self.rulebook
+        if count == 1:
+            constrained = any(name in self.disjoint.by_key for name in satisfied)
+        else:
+            constrained = predicate in self.functional.by_key
+        arities = [mark.sentence[2] for mark in self.arities.about(predicate)]
+        return Traits(
+            next((arity for arity in arities if arity != count), None),
+            not literal.negated and predicate in self.following.by_key,
+            not literal.negated and constrained,
+            [
+                (index, name)
+                for index in (rulebook.antecedents, rulebook.conditions)
+                for name in satisfied
+                if name in index
+            ],
+        )
+
     def concerns_rules(self, literal: Literal) -> bool:
         """Whether a fact may fit an antecedent or an exception."""
-        rulebook, items = self.rulebook, literal.positive.items
-        for name in self.read_as(literal):
-            if name in rulebook.antecedents and rulebook.antecedents.near(name, items):
-                return True
-            if name in rulebook.conditions and rulebook.conditions.near(name, items):
+        items = literal.positive.items
+        for index, name in self.traits(literal).watchers:  # noqa: SIM110
+            if index.near(name, items):
                 return True
         return False
 
     def constrains(self, literal: Literal) -> bool:
-        """Whether `disjoint` or `functional` may set a fact against another."""
-        if literal.negated:
-            return False
-        if len(literal.positive.items) == 2:
-            declared = self.disjoint.by_key
-            return bool(declared) and any(name in declared for name in self.read_as(literal))
-        return literal.predicate in self.functional.by_key
+        return self.traits(literal).constrained

@@ -12,7 +12,7 @@ _EMOJI = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
 # Indic vowel signs are part of a word, though \w leaves them out.
 _SPACED_WORD = rf"(?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0963\u0966-\u0dff])+"
 _runs = re.compile(rf"([{_UNSPACED}]+)|{_SPACED_WORD}|[{_EMOJI}]").finditer
-_ascii_words = re.compile(r"[a-z0-9]+").findall
+_ASCII_GAPS = {code: " " for code in range(128) if not chr(code).isalnum()}
 _accents = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652\ufe0f]")
 _humps = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _has_hump = re.compile(r"[a-z][A-Z]").search
@@ -33,7 +33,7 @@ def words_of(text: str) -> list[str]:
         text += " " + _humps.sub(" ", text)
     folded = fold(text)
     if folded.isascii():
-        return _ascii_words(folded)
+        return folded.translate(_ASCII_GAPS).split()
     words: list[str] = []
     for run in _runs(folded):
         words += [*run[0], *_pairs(run[0])] if run[1] else [run[0]]

@@ -8,6 +8,9 @@
 [(['Atlas'], ['Cyra'])]
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from contexts.clashes import Clash
 from contexts.engine import Retraction
 from contexts.errors import KoiniiError
@@ -23,6 +26,10 @@ from koinii.conversation.moves import Move
 from koinii.knowledge_base import KnowledgeBase
 from koinii.opening import open
 from koinii.speaker import cite, statement
+
+if TYPE_CHECKING:
+    from koinii import temporal
+    from koinii.formats.rdf import to_rdflib
 
 __all__ = [
     "Agent",
@@ -47,4 +54,15 @@ __all__ = [
     "show",
     "speech_acts",
     "statement",
+    "temporal",
+    "to_rdflib",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The parts that need heavy libraries load when first named."""
+    if name == "to_rdflib":
+        return import_module("koinii.formats.rdf").to_rdflib
+    if name == "temporal":
+        return import_module(f"koinii.{name}")
+    raise AttributeError(f"module 'koinii' has no attribute {name!r}")

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from contexts.checks import not_found, require
 from contexts.commits import AsOf
 from contexts.engine import Retraction
 from contexts.errors import KoiniiError
@@ -25,7 +24,7 @@ class Agent(Speaker):
     """Made by `Channel.join`. It writes only its own context, replies only to what its channel
     sees, and retracts only its own moves."""
 
-    __slots__ = ("_identity", "channel", "context", "name")
+    __slots__ = ("_identity", "_in_sight", "channel", "context", "name")
 
     def __init__(self, channel: "Channel", identity: Identity, context: str) -> None:
         super().__init__(channel.kb, identity.name, context)
@@ -33,6 +32,7 @@ class Agent(Speaker):
         self.name = identity.name
         self.context = context
         self._identity = identity
+        self._in_sight: frozenset[str] = frozenset()
 
     def __repr__(self) -> str:
         return f"<Agent {self.name} in {self.channel.name}>"
@@ -49,23 +49,17 @@ class Agent(Speaker):
         """What it has claimed or endorsed in this channel, and what follows in its context."""
         return self.channel.held_by(self.name, as_of=as_of, at=at)
 
-    def _in_sight(self) -> frozenset[str]:
-        return self._engine.present.theory.lattice.seen_by(self.channel.name)
-
     def _identify(self) -> Identity:
-        if self.context not in self._in_sight():
+        # Every move starts here, under the store's lock, so this is current for all of it.
+        self._in_sight = self._engine.present.theory.lattice.seen_by(self.channel.name)
+        if self.context not in self._in_sight:
             raise KoiniiError(
                 "not-a-member", f"{self.name} is no longer in {self.channel.name}; join it again."
             )
         return self._identity
 
-    def _target(self, handle: int, *, removed: bool = False) -> Sentex:
-        view = self._engine.present
-        sentex = require(view, handle, removed=True)
-        # What is in another channel looks absent.
-        if sentex.context not in self._in_sight():
-            raise not_found(sentex.handle)
-        return sentex if removed or sentex.removed is None else require(view, handle)
+    def _sees(self, context: str) -> bool:
+        return context in self._in_sight
 
     def _permit_content(self, content: Term) -> None:
         if isinstance(content, Collection):
@@ -73,7 +67,8 @@ class Agent(Speaker):
                 self._target(handle, removed=True)
 
     def _permit_claim(self, literal: Literal) -> Literal:
-        self._permit_content(literal.positive)
+        if literal.positive.handles:
+            self._permit_content(literal.positive)
         return rights.permitted_claim(self._engine, literal)
 
     def _permit_rebuttal(self, rebuttal: Literal) -> Literal:
@@ -87,5 +82,9 @@ class Agent(Speaker):
         )
 
     def _report(self, retraction: Retraction) -> Retraction:
-        in_sight = self._in_sight()
-        return replace(retraction, removed=[s for s in retraction.removed if s.context in in_sight])
+        seen = [sentex for sentex in retraction.removed if sentex.context in self._in_sight]
+        return (
+            retraction
+            if len(seen) == len(retraction.removed)
+            else replace(retraction, removed=seen)
+        )

@@ -126,7 +126,7 @@ class KnowledgeBase:
     def retract(self, handle: int, *, by: str | Symbol | None = None) -> Retraction:
         """Withdraw an assertion, and with it its replies and the conclusions that needed it."""
         with self.engine.writing:
-            return self.engine.retract(handle, self._recorded_name(by))
+            return self.engine.retract(check_handle(handle), self._recorded_name(by))
 
     def retract_moves(
         self, *, agent: str | Symbol | None = None, since: AsOf = 0, context: str | None = None

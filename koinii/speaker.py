@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Unpack
 
 from contexts import names, retries
-from contexts.checks import check_handle, require
+from contexts.checks import check_handle, not_found, require
 from contexts.engine import Retraction
 from contexts.errors import KoiniiError, excerpt
 from contexts.identity import Identity, same_agent
@@ -99,7 +99,7 @@ class Speaker:
         """Withdraw one's own move. The result lists all that went with it."""
         with self._engine.writing:
             who = self._identify()
-            return self._report(self._engine.retract(self._own(who, handle).handle, who.name))
+            return self._report(self._engine.retract(self._own(who, handle), who.name))
 
     def withdraw_dispute(self, handle: int) -> Retraction:
         """Take back a dispute and its rebuttal, given the dispute or what it disputes.
@@ -123,8 +123,8 @@ class Speaker:
     def _identify(self) -> Identity:
         return self.kb.directory.enrol(self._name)
 
-    def _target(self, handle: int, *, removed: bool = False) -> Sentex:
-        return require(self._engine.present, handle, removed=removed)
+    def _sees(self, context: str) -> bool:
+        return not context.startswith(names.RECORDS_PREFIX)
 
     def _permit_claim(self, literal: Literal) -> Literal:
         return literal
@@ -170,18 +170,22 @@ class Speaker:
     def _reply(
         self, who: Identity, context: str, how: Qualifiers, act: str, handle: int, *content: Term
     ) -> int:
-        target = self._target(handle, removed=act in _ERROR_ACTS)
+        if type(handle) is not int:
+            handle = check_handle(handle)
+        outline = self._engine.rows.outline(handle)
+        if outline is None or not self._sees(outline[0]):
+            self._target(handle, removed=act in _ERROR_ACTS)
+        if act == vocabulary.ANSWERS and (outline is None or outline[1] != vocabulary.QUERIES):
+            raise KoiniiError(
+                "not-a-question",
+                f"Handle {handle} is {excerpt(self._target(handle).text)}, not a question; "
+                "endorse, dispute or justify it instead.",
+            )
         if content:
             self._permit_content(content[0])
-            if act == vocabulary.ANSWERS and not target.text.startswith("(queries "):
-                raise KoiniiError(
-                    "not-a-question",
-                    f"Handle {target.handle} is {excerpt(target.text)}, not a question; endorse, "
-                    "dispute or justify it instead.",
-                )
-        literal = Literal(List((_HEADS[act], who.term, *content, handle_term(target.handle))))
+        literal = Literal(List((_HEADS[act], who.term, *content, handle_term(handle))))
         return self._engine.assert_(
-            literal, context, who.name, DEFAULT, *how, checked=target.handle
+            literal, context, who.name, DEFAULT, how.period, how.confidence, checked=handle
         )
 
     def _dispute(
@@ -233,12 +237,20 @@ class Speaker:
         # Checked before the old claim goes, so that it may be cited; stored after, since a
         # functional slot has no room for both.
         literal = self._permit_claim(literal)
-        self._engine.retract(old.handle, who.name, "superseded")
+        self._engine.retract(old, who.name, "superseded")
         new = self._engine.assert_(literal, old.context, who.name, DEFAULT, *how)
         if new != old.handle:
             link = List((_HEADS[vocabulary.SUPERSEDES], handle_term(new), handle_term(old.handle)))
             self._engine.assert_(Literal(link), old.context, who.name)
         return new
+
+    def _target(self, handle: int, *, removed: bool = False) -> Sentex:
+        view = self._engine.present
+        sentex = require(view, handle, removed=True)
+        # What is in another channel looks absent.
+        if not self._sees(sentex.context):
+            raise not_found(sentex.handle)
+        return sentex if removed or sentex.removed is None else require(view, handle)
 
     def _own(self, who: Identity, handle: int, code: str = "not-own-move") -> Sentex:
         sentex = self._target(handle)

@@ -17,7 +17,7 @@ from contexts.reasoning.labels import after_defeat, join, relabel, support_label
 from contexts.reasoning.matches import Match
 from contexts.reasoning.stratification import check_stratified
 from contexts.sentences import Literal
-from contexts.sentex import NONE, UNBELIEVED, Label, Sentex, encode_label
+from contexts.sentex import MONOTONIC, NONE, UNBELIEVED, Label, Sentex, encode_label, keep_parsed
 from contexts.spans import Spans, both
 from contexts.supports import SupportTable
 from contexts.table import SentexTable
@@ -72,12 +72,13 @@ class Settlement:
     def changed(self, old: Sentex | None, new: Sentex) -> None:
         """Queue what follows from a sentex arriving, changing or going."""
         view = self._view
-        before = UNBELIEVED if old is None else old.label
-        after = UNBELIEVED if new.removed else new.label
         if new.removed:
             self.dirty.discard(new.handle)
-        if before[1] != after[1]:
-            self.dirty.update(reviews.defeatable_with(view, new))
+        if new.belief == MONOTONIC or (old and old.belief == MONOTONIC):
+            before = UNBELIEVED if old is None else old.label
+            after = UNBELIEVED if new.removed else new.label
+            if before[1] != after[1]:
+                self.dirty.update(reviews.defeatable_with(view, new))
         if governs(new):
             self._journal.cache_changed()
             if new.predicate == names.GENL_CX:
@@ -153,9 +154,9 @@ class Settlement:
     def _review(self, sentex: Sentex, contexts: Collection[str] | None) -> None:
         view, spend = self._view, self._spend
         literal = Literal(sentex.sentence)
-        if view.theory.concerns_rules(literal):
-            if sentex.removed is None:
-                self._reconcile_all(reviews.matches_using(view, sentex, literal, spend))
+        if sentex.removed is None:
+            self._reconcile_all(reviews.matches_using(view, sentex, literal, spend))
+        if view.theory.rulebook.conditions:
             self._reconcile_all(reviews.matches_excepted_by(view, sentex, literal, spend))
         if governs(sentex):
             self._reconcile_all(reviews.matches_governed_by(view, sentex, spend, contexts))
@@ -245,12 +246,19 @@ class Settlement:
         confidence: float | None = None,
     ) -> int:
         """The sentex to which the caller is adding a support that lends `label`."""
-        handle = self._table.find(literal, context, period)
+        handle, negated_strongly = self._table.find(literal, context, period)
         if handle is None:
-            if label[0] != label[1]:
+            theory = self._view.theory
+            if negated_strongly or theory.constrains(literal):
                 label = after_defeat(label, defeated_during(self._view, literal, context))
             new = self._table.insert(literal, context, period, label, NONE, creator, confidence)
-            self.changed(None, new)
+            if (
+                label[1]
+                or literal.predicate in names.THEORY_PREDICATES
+                or theory.concerns_rules(literal)
+            ):
+                keep_parsed(literal.positive)
+                self.changed(None, new)
             return new.handle
         old = self._view.rows.get(handle)
         assert old is not None
@@ -296,17 +304,19 @@ class Settlement:
         if not sentexes:
             return []
         handles = [sentex.handle for sentex in sentexes]
-        resting = self._supports.resting_on(handles)
-        self._supports.close({*resting, *self._supports.of(handles)})
+        ending = self._supports.touching(handles)
         closed = self._table.close(sentexes, self._by, removal)
         self.removed += closed
-        conclusions = {support.conclusion for support in resting}.difference(handles)
-        self.dirty |= conclusions
-        self.doubtful |= conclusions
         for old, new in zip(sentexes, closed, strict=True):
             self.changed(old, new)
-        rerouted = [support for support in resting if not set(support.edges).isdisjoint(handles)]
-        self._reconcile_all(reviews.matches_behind(self._view, rerouted), rerouting=True)
+        if ending:
+            self._supports.close(ending)
+            going = set(handles)
+            conclusions = {support.conclusion for support in ending} - going
+            self.dirty |= conclusions
+            self.doubtful |= conclusions
+            rerouted = [support for support in ending if not going.isdisjoint(support.edges)]
+            self._reconcile_all(reviews.matches_behind(self._view, rerouted), rerouting=True)
         return closed
 
     def sweep(self, gone: list[Sentex]) -> None:
@@ -318,4 +328,5 @@ class Settlement:
                 for sentex in self._view.rows.mentioning([sentex.handle for sentex in gone])
                 if sentex.predicate in marked and not sentex.negated
             ]
-            gone = self.remove(replies, "swept") + self.prune()
+            gone = self.remove(replies, "swept")
+            gone += self.prune()

@@ -2,7 +2,8 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from contexts.errors import KoiniiError
@@ -11,7 +12,6 @@ Row: TypeAlias = tuple[Any, ...]
 
 # Lists are padded to these lengths, so that a few prepared statements serve them all.
 _LIST_SIZES = (1, 4, 16, 64, 256)
-_MARKS = {size: ",".join("?" * size) for size in _LIST_SIZES}
 
 
 class Store(ABC):
@@ -48,11 +48,12 @@ class Store(ABC):
 
         `before` fills the marks ahead of the first list. Long lists are run in parts.
         """
+        values = list(values)
         found: list[Row] = []
-        lists = sql.count("{}")
-        for part in _padded_parts(list(values)):
-            statement = sql.replace("{}", _MARKS[len(part)])
-            found += self.rows(statement, [*before, *part * lists])
+        for start in range(0, len(values), _LIST_SIZES[-1]):
+            part = values[start : start + _LIST_SIZES[-1]]
+            statement, padding, lists = _with_lists(sql, len(part))
+            found += self.rows(statement, [*before, *(part + part[-1:] * padding) * lists])
         return found
 
     @abstractmethod
@@ -94,11 +95,8 @@ class Store(ABC):
     def close(self) -> None: ...
 
 
-def _padded_parts(values: list[Any]) -> Iterator[list[Any]]:
-    largest = _LIST_SIZES[-1]
-    for start in range(0, len(values), largest):
-        part = values[start : start + largest]
-        for size in _LIST_SIZES:
-            if size >= len(part):
-                yield part + part[-1:] * (size - len(part))
-                break
+@lru_cache(maxsize=4096)
+def _with_lists(sql: str, length: int) -> tuple[str, int, int]:
+    """The statement for a list of this length, how much to pad it, and how often it stands."""
+    size = next(size for size in _LIST_SIZES if size >= length)
+    return sql.replace("{}", ",".join("?" * size)), size - length, sql.count("{}")

@@ -59,6 +59,8 @@ class SqliteStore(Store):
         connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute("PRAGMA trusted_schema = OFF")
+        # `scrub` does this job, and only when something is purged.
+        connection.execute("PRAGMA secure_delete = OFF")
         return connection
 
     def _use_wal(self, connection: sqlite3.Connection) -> None:
