@@ -1,0 +1,17 @@
+"""The hand-written subcommands, one to a module. All others come from the operations table.
+
+A module has a function `command`, or a `typer.Typer` named `app` if it has subcommands of its
+own. It is imported only to run it or to list it, and imports heavy libraries inside functions.
+"""
+
+from typing import NamedTuple
+
+
+class Command(NamedTuple):
+    name: str
+    module: str
+    group: str
+    """Its heading in `koinii --help`."""
+
+
+COMMANDS = (Command("demo", "koinii.cli.commands.demo", "Getting started"),)
