@@ -24,6 +24,7 @@ from koinii.conversation.pages import Page
 from koinii.conversation.threads import Thread
 
 if TYPE_CHECKING:
+    from koinii.adjudication.standing import Standing
     from koinii.knowledge_base import KnowledgeBase
 
 
@@ -153,6 +154,15 @@ class Channel:
     def contested_conclusions(self) -> list[positions.ContestedConclusion]:
         """The conclusions that it sees which have no proof free of a disputed premise."""
         return positions.contested_conclusions(self.kb, self.name)
+
+    def standing(
+        self, *, as_of: AsOf | None = None, at: When | None = None
+    ) -> "dict[int, Standing]":
+        """Whether each claim is accepted, rejected or undecided, and why. No belief changes."""
+        from koinii.adjudication.standing import standing_in
+
+        with self.kb.engine.reading:
+            return standing_in(self.kb.engine.view(as_of, at), self.name)
 
     # Settling. These are the owner's calls.
 
