@@ -79,11 +79,10 @@ def changes_after(journal: Journal, cursor: Cursor, limit: int, through: int) ->
 
     last = _last_handle(journal, (commit, kind, handle))
     added = as_sentexes(SELECT + "handle > ? ORDER BY handle LIMIT ?", last)
+    # Two ranges, because SQLite will not seek on a row value that ends in the rowid.
     removed = as_sentexes(
-        SELECT + "removed IS NOT NULL AND (removed, handle) > (?, ?) "
-        "ORDER BY removed, handle LIMIT ?",
-        *start(_REMOVED),
-    )
+        SELECT + "removed = ? AND handle > ? ORDER BY handle LIMIT ?", *start(_REMOVED)
+    ) + as_sentexes(SELECT + "removed > ? ORDER BY removed, handle LIMIT ?", commit)
     revised = store.rows(
         "SELECT revised, handle FROM revisions WHERE (revised, handle) > (?, ?) "
         "ORDER BY revised, handle LIMIT ?",

@@ -46,7 +46,7 @@ def agent_name(name: str | Symbol) -> str:
 def agent_key(name: str) -> str:
     """`Atlas` and `AgentAtlas` are one agent; `Agentic` and `ic` are two."""
     rest = name.removeprefix("Agent")
-    return rest if rest[:1].isalnum() and not rest[0].islower() else name
+    return rest if rest[:1].isalpha() and not rest[0].islower() else name
 
 
 def same_agent(one: str | None, other: str | None) -> bool:
