@@ -1,0 +1,92 @@
+"""Sources are agents. This says which agent each one is, and how far the registry trusts it."""
+
+import re
+from typing import TYPE_CHECKING
+
+from contexts.errors import KoiniiError, excerpt
+from contexts.identity import Identity, agent_name
+from contexts.names import REGISTRY
+from contexts.sentences import Literal, digest
+from contexts.sentex import Sentex
+from contexts.terms import List, Symbol, normal_text
+from contexts.view import View
+from koinii.temporal.spelling import text_of, text_term
+
+if TYPE_CHECKING:
+    from koinii.knowledge_base import KnowledgeBase
+
+DEFAULT_CHANNEL = "CxCommons"
+"""Where sources speak when no channel is given."""
+
+_SPELLING = Symbol("sourceSpelling")
+_STAND_IN = re.compile(r" #[0-9a-f]{32}\Z")
+
+
+def name_for(kb: "KnowledgeBase", source: str) -> str:
+    """The name of the source's agent: its own, if that would come back exactly as given.
+
+    Agents' names are normalised and bounded, and `Atlas` is `AgentAtlas`. A source that this
+    would alter, or merge with another, gets a stand-in name.
+    """
+    if not source.strip():
+        raise KoiniiError("bad-input", "The source is blank; say who makes the assertion.")
+    readable = normal_text(source)
+    try:
+        known = kb.directory.find(source)
+        if source == (known.name if known else agent_name(source)) and not _STAND_IN.search(source):
+            return source
+    except KoiniiError as error:
+        if error.code != "naming":
+            raise
+    return agent_name(f"{excerpt(readable).replace(chr(0), ' ')} {digest(source)}")
+
+
+def source_of(view: View, name: str) -> str:
+    """The source that an agent is."""
+    if _STAND_IN.search(name):
+        pattern = List((_SPELLING, name, Symbol("?source")))
+        for entry in view.rows.matching(pattern, False, {REGISTRY}):
+            return text_of(entry.sentence[2]) or name
+    return name
+
+
+def speaker_of(view: View, sentex: Sentex) -> str:
+    return source_of(view, sentex.creator or "")
+
+
+class Seats:
+    """The agents through which one request's sources write, each joined when first needed."""
+
+    def __init__(self, kb: "KnowledgeBase", channel: str | None, agent: str | None = None) -> None:
+        self._kb = kb
+        self._channel = channel or DEFAULT_CHANNEL
+        self._agent = agent
+        self._taken: dict[str, tuple[Identity, str]] = {}
+
+    def check(self, source: str) -> None:
+        """Refuse a source that the caller may not speak as."""
+        name = name_for(self._kb, source)
+        if self._agent is None:
+            return
+        member = self._kb.channel(self._channel).agent(self._agent)
+        if member is None:
+            raise KoiniiError(
+                "not-a-member", f"{self._agent} is not in {self._channel}; join it first."
+            )
+        if name != member.name:
+            own = source_of(self._kb.engine.present, member.name)
+            raise KoiniiError(
+                "not-own-source",
+                f"{member.name} cannot speak as {excerpt(source)!r}; give {own!r} as the source.",
+            )
+
+    def of(self, source: str) -> tuple[Identity, str]:
+        """The source's agent, and the context in which it writes."""
+        seat = self._taken.get(source)
+        if seat is None:
+            name = name_for(self._kb, source)
+            seat = self._taken[source] = self._kb.directory.join(self._channel, name, share=False)
+            if name != source:
+                spelling = List((_SPELLING, name, text_term(source)))
+                self._kb.engine.assert_(Literal(spelling), REGISTRY)
+        return seat
