@@ -1,1 +1,27 @@
-"""KIP 2.0 on sentexes."""
+"""KIP 2.0 on sentexes.
+
+>>> import koinii, kip_bridge
+>>> nexus = kip_bridge.Nexus(koinii.open())
+>>> nexus.run('CREATE CONCEPT ?alice { TYPE "Person" NAME "Alice" }')["handles"]
+{'alice': 'C-1'}
+>>> nexus.run('FIND(?person.name) WHERE { ?person {type: "Person"} }')
+['Alice']
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from kip_bridge.errors import KipError
+
+if TYPE_CHECKING:
+    from kip_bridge.nexus import Nexus
+
+__all__ = ["KipError", "Nexus"]
+
+
+def __getattr__(name: str) -> Any:
+    """A process that only mirrors moves need not load the languages."""
+    if name != "Nexus":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from kip_bridge.nexus import Nexus
+
+    return Nexus

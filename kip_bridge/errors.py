@@ -133,7 +133,14 @@ ERRORS: dict[str, ErrorKind] = {
     for category, codes in _BY_CATEGORY.items()
     for code, entry in codes.items()
 }
-# The sentex engine's own refusals pass through KIP under their own codes.
+# The sentex engine's other refusals pass through KIP under their own codes.
+_ENGINE_CODES = {
+    "busy": "SerializationConflict",
+    "too-large": "ResourceExhausted",
+    "disk-full": "ResourceExhausted",
+    "read-only": "ReadonlyViolation",
+    **dict.fromkeys(("storage", "damaged", "closed", "transaction-lost"), "InternalError"),
+}
 _OTHER = ErrorKind("data", INPUT, "Change the request as the message says.")
 
 
@@ -144,6 +151,13 @@ class KipError(KoiniiError):
         super().__init__(code, message)
         self.category, self.retry, self.hint = ERRORS.get(code, _OTHER)
         self.details = details
+
+    @classmethod
+    def of(cls, error: KoiniiError) -> "KipError":
+        """Any refusal, as KIP reports it."""
+        if isinstance(error, KipError):
+            return error
+        return cls(_ENGINE_CODES.get(error.code, error.code), error.message)
 
     def to_wire(self) -> dict[str, Any]:
         """The error as a response envelope carries it."""

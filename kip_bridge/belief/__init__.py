@@ -1,0 +1,1 @@
+"""Epistemic projection: what the Assertions on record warrant, under a policy."""

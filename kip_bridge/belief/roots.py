@@ -1,0 +1,100 @@
+"""Grouping Assertions by where they come from, so that repetition counts once."""
+
+from kip_bridge.belief.policy import UNSTATED_CONFIDENCE
+from kip_bridge.schema.values import Json
+from kip_bridge.store.elements import Element, id_order, listed
+from kip_bridge.store.snapshot import Snapshot
+
+
+def cited(assertion: Element) -> list[str]:
+    """The Evidence that an Assertion cites in its support."""
+    return [each["id"] for each in assertion.get("evidence", ()) if each["role"] == "support"]
+
+
+def weight(assertion: Element) -> float:
+    confidence: float = assertion.get("confidence", UNSTATED_CONFIDENCE)
+    return confidence
+
+
+class Side:
+    """The Assertions for, or against, one candidate. Each group is one independent voice."""
+
+    __slots__ = ("assertions", "groups", "score")
+
+    def __init__(self, snapshot: Snapshot, assertions: list[Element]) -> None:
+        self.assertions = assertions
+        if len(assertions) < 2:
+            self.groups = [assertions] if assertions else []
+            self.score = weight(assertions[0]) if assertions else 0.0
+            return
+        self.groups = _groups(snapshot, assertions)
+        doubt = 1.0
+        for group in self.groups:
+            doubt *= 1 - max(map(weight, group))
+        self.score = round(1 - doubt, 12)
+
+    def describe(self) -> Json:
+        return {
+            "score": self.score,
+            "score_semantics": "normalized_support_not_probability",
+            "assertion_ids": [assertion["id"] for assertion in self.assertions],
+            "root_groups": [_describe_group(group) for group in self.groups],
+        }
+
+
+def _describe_group(group: list[Element]) -> Json:
+    actors, ids, evidence, contribution = {}, [], set(), 0.0
+    for assertion in group:
+        actors[assertion["asserted_by"]["id"]] = assertion["asserted_by"]
+        ids.append(assertion["id"])
+        contribution = max(contribution, weight(assertion))
+        if "evidence" in assertion:
+            evidence.update(cited(assertion))
+    return {
+        "actors": list(actors.values()),
+        "assertion_ids": ids,
+        "evidence": sorted(evidence, key=id_order) if evidence else [],
+        "contribution": contribution,
+    }
+
+
+def _groups(snapshot: Snapshot, assertions: list[Element]) -> list[list[Element]]:
+    """Union-find over shared origins. A group's leader is its first Assertion."""
+    leaders = list(range(len(assertions)))
+    first_with: dict[str, int] = {}
+
+    def leader(position: int) -> int:
+        while leaders[position] != position:
+            leaders[position] = position = leaders[leaders[position]]
+        return position
+
+    for position, assertion in enumerate(assertions):
+        for origin in _origins(snapshot, assertion):
+            other = first_with.setdefault(origin, position)
+            if other != position:
+                low, high = sorted((leader(other), leader(position)))
+                leaders[high] = low
+    groups: dict[int, list[Element]] = {}
+    for position, assertion in enumerate(assertions):
+        groups.setdefault(leader(position), []).append(assertion)
+    return list(groups.values())
+
+
+def _origins(snapshot: Snapshot, assertion: Element) -> set[str]:
+    """Its actor, and every Evidence and Assertion that it rests on, however indirectly."""
+    origins = {snapshot.canonical(assertion["asserted_by"]["id"]), assertion["id"]}
+    pending = [assertion] if "evidence" in assertion or snapshot.has_activities else []
+    while pending:
+        upstream = [each for each in _upstream(snapshot, pending.pop()) if each not in origins]
+        origins.update(upstream)
+        pending += snapshot.get_many(upstream)
+    return origins
+
+
+def _upstream(snapshot: Snapshot, record: Element) -> list[str]:
+    activities = snapshot.get_many([each["id"] for each in listed(record.get("generated_by"))])
+    if record["kind"] == "evidence" or record.get("mode") == "inferred":
+        activities += snapshot.producers(record["id"])
+    references = [*record.get("source", ())]
+    references += [each for activity in activities for each in activity.get("inputs", ())]
+    return cited(record) + [each["id"] for each in references if each["id"][0] in "EA"]

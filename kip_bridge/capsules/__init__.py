@@ -1,0 +1,1 @@
+"""Cognitive Capsules: memory as a portable, digest-sealed artifact."""

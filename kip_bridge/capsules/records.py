@@ -1,0 +1,45 @@
+"""Elements in the portable shape of a Capsule's records."""
+
+import re
+
+from kip_bridge.digests import digest
+from kip_bridge.schema.values import Json
+from kip_bridge.store.elements import SPACE_ID, Element, system_view
+
+EXTRA_FIELDS = "koinii/fields"
+"""The member of `handling` that has, by record id, what the portable shape has no place for."""
+
+_SHA256 = re.compile(r"sha256:[0-9a-f]{64}")
+_DIGESTS = ("content_digest", "parameters_digest")
+
+
+def portable_record(element: Element, external: dict[str, Json], extras: dict[str, Json]) -> Json:
+    """Adds to `external` and `extras` whatever the record cannot hold itself."""
+    record = {**element, "space_id": SPACE_ID, "_system": system_view(element)}
+    kind = element["kind"]
+    extra = {"client_key": record.pop("client_key")} if "client_key" in record else {}
+    if kind != "concept" and "structural" in record:
+        extra["structural"] = record.pop("structural")
+    if kind == "proposition":
+        if type(end := record["object"]) is dict and "id" not in end:
+            name = f"canonical:{end['canonical_id']}"
+            external[name] = {"id": name, "kind": "canonical_identity", "locator": end}
+            record["object"] = {"id": name}
+    elif kind in ("evidence", "activity"):
+        _fit_provenance(record, extra)
+    if extra:
+        extras[element["id"]] = extra
+    return record
+
+
+def _fit_provenance(record: Json, extra: Json) -> None:
+    for name in _DIGESTS:
+        if name in record and not _SHA256.fullmatch(record[name]):
+            extra[name] = record.pop(name)
+    if record["kind"] == "activity":
+        record.update(inputs=record.get("inputs", []), outputs=record.get("outputs", []))
+        return
+    if "content_digest" in extra:
+        record["content_digest"] = digest(extra["content_digest"])
+    if record["payload"]["mode"] == "purged":
+        record["payload"] = {"status": "purged"}

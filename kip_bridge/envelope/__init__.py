@@ -1,0 +1,1 @@
+"""The request and response envelopes: batches, ingestion, receipts and idempotency."""

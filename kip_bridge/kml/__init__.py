@@ -1,0 +1,1 @@
+"""KML: one module for each statement, listed in `mutate.STATEMENTS`."""

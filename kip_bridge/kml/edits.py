@@ -1,0 +1,154 @@
+"""Applying SET and UNSET clauses to a draft."""
+
+from typing import Any
+
+from kip_bridge.errors import KipError
+from kip_bridge.kml.fields import ROLES, read_field
+from kip_bridge.kml.plan import Plan, Target
+from kip_bridge.kql.bindings import MISSING
+from kip_bridge.language import ast
+from kip_bridge.operands import need_members, need_one_of
+from kip_bridge.schema import StructuralField
+from kip_bridge.schema.values import Json
+from kip_bridge.store.elements import Element, listed
+
+
+def apply_edits(plan: Plan, draft: Element, edits: ast.Edits, target: Target) -> None:
+    for name, node in edits.fields:
+        if (value := plan.value(node, target)) is not MISSING:
+            _set_field(plan, draft, name, read_field(plan, draft["kind"], name, value), target)
+    if edits.attributes or edits.unset_attributes:
+        values = [(name, plan.value(node, target)) for name, node in edits.attributes]
+        attributes = draft.get("attributes", {})
+        _merge(plan, target, ("attributes",), attributes, values, edits.unset_attributes)
+        put(draft, "attributes", attributes)
+    for symbol, members in edits.facets:
+        given = plan.value(members, target, bare_ids=True)
+        values = [(name, _facet_member(name, value)) for name, value in given.items()]
+        _edit_facet(plan, draft, target, symbol, values, ())
+    for symbol, names in edits.unset_facets:
+        _edit_facet(plan, draft, target, symbol, [], names)
+    if edits.links or edits.unset_links:
+        _edit_links(plan, draft, edits, target)
+
+
+def put(holder: Json, name: str, value: Any) -> None:
+    """An empty member is not stored."""
+    if value:
+        holder[name] = value
+    else:
+        holder.pop(name, None)
+
+
+def _set_field(plan: Plan, draft: Element, name: str, value: Any, target: Target) -> None:
+    if name == "key" and draft.get("key", value) != value:
+        raise KipError("ImmutableField", f"The key of {draft['id']} is fixed once it is set.")
+    plan.assign(target.id, ("fields", name), value)
+    if value is None:
+        draft.pop(name, None)
+    else:
+        draft[name] = value
+
+
+def _merge(
+    plan: Plan,
+    target: Target,
+    path: tuple[str, ...],
+    members: Json,
+    values: list[tuple[str, Any]],
+    removed: list[str] | tuple[str, ...],
+) -> None:
+    for name, value in values:
+        if value is not MISSING:
+            plan.assign(target.id, (*path, name), value)
+            members[name] = value
+    for name in removed:
+        plan.assign(target.id, (*path, name), MISSING)
+        members.pop(name, None)
+
+
+def _facet_member(name: str, value: Any) -> Any:
+    """A Facet holds a reference as a bare id, in a member named `…_ref` or `…_refs`."""
+    if name.endswith("_refs") and isinstance(value, list):
+        return [_facet_member("_ref", each) for each in value]
+    is_reference = name.endswith("_ref") and isinstance(value, dict) and value.keys() == {"id"}
+    return value["id"] if is_reference else value
+
+
+def _edit_facet(
+    plan: Plan,
+    draft: Element,
+    target: Target,
+    symbol: ast.Value,
+    values: list[tuple[str, Any]],
+    removed: tuple[str, ...],
+) -> None:
+    schema, facets = plan.tx.schema, draft.get("facets", {})
+    facet = schema.facet(plan.value(symbol), write=bool(values))
+    key = schema.key_in(facets, facet)
+    members = facets.get(key, {})
+    _merge(plan, target, ("facets", facet.name), members, values, removed)
+    put(facets, key, members)
+    put(draft, "facets", facets)
+
+
+def _edit_links(plan: Plan, draft: Element, edits: ast.Edits, target: Target) -> None:
+    added: dict[StructuralField, list[tuple[str, Json]]] = {}
+    removed: dict[StructuralField, list[str]] = {}
+    schema, kind = plan.tx.schema, draft["kind"]
+    for link in edits.links:
+        field = schema.structural_field(plan.value(link.field), kind, write=True)
+        end = plan.refer(plan.value(link.target, target), f"The target of {field.name}")
+        known = ("role",) if field.core and field.name == "evidence" else ("index",)
+        options = plan.value(link.options, target) if link.options else {}
+        added.setdefault(field, []).append((end["id"], need_members(options, known, field.name)))
+    for link in edits.unset_links:
+        field = schema.structural_field(plan.value(link.field), kind)
+        end = plan.find(plan.value(link.target, target), f"The target of {field.name}")
+        removed.setdefault(field, []).extend(plan.snapshot.merged_with(end["id"]))
+    for field in {**added, **removed}:
+        _edit_field(plan, draft, field, added.get(field, []), removed.get(field, []))
+        _note_links(plan, target, field, added.get(field, []), removed.get(field, []))
+
+
+def _edit_field(
+    plan: Plan,
+    draft: Element,
+    field: StructuralField,
+    added: list[tuple[str, Json]],
+    removed: list[str],
+) -> None:
+    if field.core and field.name == "evidence":
+        citations = draft.setdefault("evidence", [])
+        for end, options in added:
+            role = need_one_of(options.get("role", "support"), ROLES, "A citation's role")
+            if {"id": end, "role": role} not in citations:
+                citations.append({"id": end, "role": role})
+        return
+    holder = draft if field.core else draft.get("structural", {})
+    key = field.name if field.core else plan.tx.schema.key_in(holder, field)
+    current = [reference["id"] for reference in listed(holder.get(key))]
+    ids = field.edit(current, [(end, options.get("index")) for end, options in added], removed)
+    references = [{"id": each} for each in ids]
+    single = field.core and field.maximum == 1 and len(references) == 1
+    put(holder, key, references[0] if single else references)
+    if not field.core:
+        put(draft, "structural", holder)
+
+
+def _note_links(
+    plan: Plan,
+    target: Target,
+    field: StructuralField,
+    added: list[tuple[str, Json]],
+    removed: list[str],
+) -> None:
+    path = ("structural", field.name)
+    for end, options in added:
+        plan.assign(target.id, (*path, end), True)
+        if "index" in options:
+            plan.assign(target.id, (*path, options["index"]), end)
+    if field.maximum == 1 and added:
+        plan.assign(target.id, path, [end for end, _ in added])
+    for end in removed:
+        plan.assign(target.id, (*path, end), MISSING)

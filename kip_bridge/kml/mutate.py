@@ -1,0 +1,100 @@
+"""Running a mutation: every KML statement, alone or in MUTATE, goes through here."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from kip_bridge.call import Call
+from kip_bridge.kml import (
+    create,
+    ensure,
+    merge,
+    purge,
+    purge_payload,
+    retention,
+    transition,
+    update,
+    upsert,
+)
+from kip_bridge.kml.plan import Plan
+from kip_bridge.kql.planner import Plan as Where
+from kip_bridge.language import ast
+from kip_bridge.language.sugar import is_hidden
+from kip_bridge.schema.values import Json
+from kip_bridge.store.elements import references_of
+from kip_bridge.store.transaction import Transaction
+
+Action = Callable[[Plan, Any], None]
+
+
+class Statement(NamedTuple):
+    node: type
+    apply: Action
+    declare: Action | None = None
+
+
+# Handles are declared in the order written, which is the order of the new ids. Clauses are then
+# applied in the order of this tuple, so that the order written decides nothing else.
+STATEMENTS = (
+    Statement(ast.Ensure, ensure.apply, ensure.declare),
+    Statement(ast.Create, create.apply, create.declare),
+    Statement(ast.Upsert, upsert.apply, upsert.declare),
+    Statement(ast.Update, update.apply),
+    Statement(ast.SetRetention, retention.apply),
+    Statement(ast.Transition, transition.apply),
+    Statement(ast.Merge, merge.apply),
+    Statement(ast.PurgePayload, purge_payload.apply),
+    Statement(ast.Purge, purge.apply),
+)
+_DECLARE = {statement.node: statement.declare for statement in STATEMENTS}
+
+
+@lru_cache(maxsize=512)
+def _schedule(command: ast.Command) -> tuple[list[tuple[Action, ast.Clause]], dict[int, Where]]:
+    """The actions in order, and a place to keep the plans of their WHERE blocks."""
+    assert isinstance(command.statement, ast.Mutation)
+    clauses = command.statement.clauses
+    actions = [(declare, clause) for clause in clauses if (declare := _DECLARE[type(clause)])]
+    for statement in STATEMENTS:
+        actions += [(statement.apply, each) for each in clauses if type(each) is statement.node]
+    return actions, {}
+
+
+def mutate(call: Call, tx: Transaction) -> Json:
+    """Apply and flush the command. Returns its summary."""
+    actions, wheres = _schedule(call.command)
+    plan = Plan(call, tx, wheres)
+    for action, clause in actions:
+        action(plan, clause)
+    if plan.redirects:
+        _note_redirects(plan)
+    changed = dict.fromkeys(change.after.element["id"] for change in tx.flush())
+    call.check_deadline()
+    return {
+        "handles": {name: found for name, found in plan.handles.items() if not is_hidden(name)},
+        "matched": len(plan.matched),
+        "updated": len(plan.matched.intersection(changed)),
+        "changes": [tx.entries[element_id] for element_id in changed],
+    }
+
+
+def _note_redirects(plan: Plan) -> None:
+    """A new element keeps the ids that were supplied for it, where a merge replaced them."""
+    tx = plan.tx
+    for draft in tx.drafts:
+        named = references_of(draft)
+        if "proposition" in draft:
+            named += references_of(tx.need(draft["proposition"]["id"]))
+        notes = [
+            {
+                "supplied": supplied,
+                "resolved": resolved,
+                "identity_version": plan.snapshot.merges,
+                "path": path,
+                "op_id": draft["id"],
+            }
+            for supplied, (path, resolved) in plan.redirects.items()
+            if resolved in named
+        ]
+        if notes and tx.is_new(draft["id"]):
+            draft["_system"]["input_references"] = notes

@@ -1,0 +1,120 @@
+"""TRANSITION: every move of a lifecycle."""
+
+from typing import Any
+
+from kip_bridge.errors import KipError
+from kip_bridge.kml.edits import apply_edits
+from kip_bridge.kml.fields import check_duration
+from kip_bridge.kml.plan import Plan, Target
+from kip_bridge.language import ast
+from kip_bridge.language.checks import check_transition
+from kip_bridge.operands import need_one_of
+from kip_bridge.store.elements import LINEAGE, TERMINAL, Element, copy_of, state_of, status_of
+from kip_bridge.store.transaction import Transaction
+
+# For each status: the kind that can take it, and the statuses that it can follow.
+MOVES = {
+    "retracted": ("assertion", ("active",)),
+    "superseded": ("assertion", ("active",)),
+    "corrected": ("evidence", ("active",)),
+    "running": ("activity", ("pending",)),
+    **dict.fromkeys(TERMINAL, ("activity", ("pending", "running"))),
+}
+REMOVALS = {"archived": ("active",), "tombstoned": ("active", "archived")}
+_UNREACHABLE = ("active", "pending", "expired", "merged", "purged")
+
+
+def _illegal(element: Element, state: str) -> KipError:
+    current = status_of(element) if state in MOVES and state_of(element) == "active" else None
+    current = current or state_of(element)
+    message = f"{element['id']}, a {element['kind'].title()}, cannot go from {current} to {state}."
+    return KipError("InvalidLifecycleTransition", message, **{"from": current, "to": state})
+
+
+def move(tx: Transaction, element_id: str, state: str, by: str | None = None) -> None:
+    """Make a legal move. One to the state already held, by the same successor, does nothing."""
+    element = tx.need(element_id)
+    if state in REMOVALS:
+        if state_of(element) not in (state, *REMOVALS[state]):
+            raise _illegal(element, state)
+        tx.edit(element_id)["_system"]["state"] = state
+        return
+    kind, sources = MOVES.get(state, ("", ()))
+    if element["kind"] == kind and status_of(element) == state:
+        if by is None or {"id": by} in element["lifecycle"][LINEAGE[kind][1]]:
+            return
+        if kind == "evidence":
+            raise KipError("EvidenceCorrectionConflict", f"{element_id} is corrected already.")
+    if (
+        element["kind"] != kind
+        or state_of(element) != "active"
+        or status_of(element) not in sources
+    ):
+        raise _illegal(element, state)
+    draft = tx.edit(element_id)
+    draft.get("lifecycle", draft)["status"] = state
+    if state == "retracted":
+        draft["lifecycle"]["retracted_at"] = tx.now
+    if by is not None:
+        _link_successor(tx, draft, by)
+
+
+def _link_successor(tx: Transaction, old: Element, by: str) -> None:
+    new, kind = tx.need(by), old["kind"]
+    if new["kind"] != kind or state_of(new) != "active" or status_of(new) != "active":
+        code = "SupersessionMismatch" if kind == "assertion" else "EvidenceCorrectionConflict"
+        raise KipError(code, f"BY must name another, active {kind.title()}; {by} is not one.")
+    earlier, later = LINEAGE[kind]
+    old["lifecycle"][later] = [{"id": by}]
+    tx.edit(by)["lifecycle"].setdefault(earlier, []).append({"id": old["id"]})
+
+
+def apply(plan: Plan, clause: ast.Transition) -> None:
+    state = plan.value(clause.state)
+    if state not in _UNREACHABLE:
+        need_one_of(state, (*MOVES, *REMOVALS), "The state after TO")
+    check_transition(state, clause)
+    for target in plan.targets(clause.selection, (clause.by, clause.edits)):
+        plan.assign(target.id, ("state" if state in REMOVALS else "status",), state)
+        by = plan.find(plan.value(clause.by, target), "BY")["id"] if clause.by else None
+        was_terminal = status_of(plan.tx.need(target.id)) in TERMINAL
+        move(plan.tx, target.id, state, by)
+        if by and state == "superseded":
+            _check_same_claimant(plan, plan.tx.need(target.id), plan.tx.need(by))
+        if clause.edits:
+            stored = plan.snapshot.get(target.id)
+            fixed = status_of(stored) in TERMINAL if stored else was_terminal
+            _finalise(plan, target, clause.edits, fixed)
+
+
+def _check_same_claimant(plan: Plan, old: Element, new: Element) -> None:
+    """Supersession is an actor's correction of its own claim, never disagreement."""
+    canonical = plan.snapshot.canonical
+
+    def lineage(assertion: Element) -> dict[str, Any]:
+        proposition = plan.tx.get(assertion["proposition"]["id"]) or {}
+        subject = proposition.get("subject")
+        return {
+            "actor": canonical(assertion["asserted_by"]["id"]),
+            "subject": subject and canonical(subject["id"]),
+            "predicate": plan.tx.schema.lineage(proposition.get("predicate_ref", "")),
+            "context": {canonical(each["id"]) for each in assertion.get("context_refs", ())},
+        }
+
+    after = lineage(new)
+    for name, value in lineage(old).items():
+        if value != after[name]:
+            message = f"{new['id']} cannot supersede {old['id']}, whose {name} is different."
+            raise KipError("SupersessionMismatch", message)
+
+
+def _finalise(plan: Plan, target: Target, edits: ast.Edits, fixed: bool) -> None:
+    draft = plan.tx.edit(target.id)
+    before = copy_of(draft)
+    apply_edits(plan, draft, edits, target)
+    if fixed and draft != before:
+        raise KipError("ActivityTerminal", f"{target.id} has finished and cannot change.")
+    for name in ("activity_class", "status"):
+        if draft[name] != before[name]:
+            raise KipError("ImmutableField", f"TRANSITION's SET FIELDS cannot change {name}.")
+    check_duration(draft)

@@ -1,0 +1,1 @@
+"""KIP's three languages: the grammar, the syntax tree, and the rules that need no data."""

@@ -1,0 +1,18 @@
+"""The stated limits. DESCRIBE CAPABILITIES reports them, and input past them is refused."""
+
+from contexts.limits import MAX_TERM_LENGTH
+
+COMMAND_CHARACTERS = 1_000_000
+NESTING_DEPTH = 64
+OPERATIONS_PER_REQUEST = 10_000
+SOLUTIONS_PER_QUERY = 1_000_000
+REGEX_CHARACTERS = 2_000
+
+LIMITS = {
+    "command_characters": COMMAND_CHARACTERS,
+    "nesting_depth": NESTING_DEPTH,
+    "operations_per_request": OPERATIONS_PER_REQUEST,
+    "solutions_per_query": SOLUTIONS_PER_QUERY,
+    "regex_characters": REGEX_CHARACTERS,
+    "record_characters": MAX_TERM_LENGTH,
+}

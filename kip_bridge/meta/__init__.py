@@ -1,0 +1,1 @@
+"""META: one module for each family of statements, listed in `statements.STATEMENTS`."""

@@ -1,0 +1,62 @@
+"""What this engine can do, as DESCRIBE CAPABILITIES reports it and `requires` checks it."""
+
+from kip_bridge.belief.policy import BASELINE, POLICY_MODES
+from kip_bridge.call import Answer, Call
+from kip_bridge.limits import LIMITS
+from kip_bridge.schema.values import Json
+
+
+def supported() -> Json:
+    """KIP's capability registry, then the names of the languages' own features."""
+    return {
+        "serializable_isolation": True,
+        "atomic_batch": True,
+        "idempotency_retention": {"unbounded": True},
+        "historical_reads": True,
+        "historical_search": False,
+        "semantic_search": False,
+        "hybrid_search": False,
+        "search_index_freshness": False,
+        "keyword_search": False,
+        "belief_slot": True,
+        "weighted_projection": False,
+        "ingestion_context": True,
+        "change_stream": True,
+        "list_dependents": True,
+        "payload_purge": True,
+        "dependency_validity": True,
+        "capsule_export": True,
+        "capsule_import": False,
+        "capsule_signatures": False,
+        "derive_permission": False,
+        "record_outcome_permission": False,
+        **dict.fromkeys(_NOT_BUILT, False),
+        **dict.fromkeys(_LANGUAGE_FEATURES, True),
+    }
+
+
+_NOT_BUILT = (
+    "materialized_projection", "signed_receipts", "streaming", "artifacts", "filtered_delivery",
+    "watch_evaluation", "identity_repair", "recording_repair", "prospective_trials",
+    "receiver_fencing", "lazy_mnemonic_strength", "durable_brain_runtime", "kip1_migration",
+    "memory_interface", "memory_basic", "memory_experience", "memory_learning", "memory_durable",
+    "memory_exchange",
+)  # fmt: skip
+_LANGUAGE_FEATURES = (
+    "kql", "kml", "meta", "transition", "version_planes", "symbol_lineage", "raw_paths",
+    "nested_propositions", "grouped_aggregation", "ordered_structural", "canonical_matching",
+    "serializable_transactions", "snapshot_token", "dry_run", "readonly_endpoint",
+)  # fmt: skip
+
+
+def describe_capabilities(call: Call) -> Answer:
+    features = supported()
+    return Answer(
+        {
+            "supported": features,
+            "available": {name: value for name, value in features.items() if value},
+            "limits": dict(LIMITS),
+            "projection": {"default_policy": BASELINE, "policies": list(POLICY_MODES)},
+            "regex_dialect": "RE2",
+        }
+    )

@@ -1,0 +1,55 @@
+"""The way in to KIP."""
+
+from typing import Any, Protocol
+
+from contexts.engine import Engine
+from kip_bridge.call import Call, bind
+from kip_bridge.dispatch import answer, takes_write_lock
+from kip_bridge.kml.mutate import mutate
+from kip_bridge.language.parser import parse
+from kip_bridge.opening import space_of
+from kip_bridge.operands import need_text
+from kip_bridge.schema import read_package
+from kip_bridge.store.snapshot import Principal
+from kip_bridge.store.space import THE_OWNER
+
+
+class HasEngine(Protocol):
+    @property
+    def engine(self) -> Engine: ...
+
+
+class Nexus:
+    """A knowledge base as a KIP 2.0 Space, with the Cognitive Memory Profile active."""
+
+    def __init__(self, kb: HasEngine, principal: Principal = THE_OWNER) -> None:
+        self.space = space_of(kb.engine)
+        self.principal = principal
+
+    def install_package(self, document: dict[str, Any]) -> str:
+        """Activate a Schema Package and return its ref. Installing it again changes nothing."""
+        package = read_package(document)
+        with self.space.journal:
+            self.space.install(package)
+        return package.ref
+
+    def run(self, command: str, /, **parameters: Any) -> Any:
+        """Run one command and return its result, or raise a `KoiniiError`.
+
+        FIND gives a list of rows, or of values if it projects one. A write gives its summary,
+        whose `handles` has the id of each `?handle`. Cursors and receipts need `execute`.
+        """
+        parsed, space = parse(need_text(command, "A command")), self.space
+        bound = bind(parsed, parameters)
+        if parsed.language == "KML":
+            with space.write(self.principal) as tx:
+                summary = mutate(Call(space, tx.snapshot, parsed, bound, parameters), tx)
+            return summary | {"space_seq": tx.seq if tx.entries else None}
+        with space.journal if takes_write_lock(parsed) else space.journal.reading:
+            return answer(Call(space, space.snapshot(self.principal), parsed, bound, parameters))[0]
+
+    def execute(self, request: Any, *, readonly: bool = False) -> dict[str, Any]:
+        """Answer a request envelope with a response envelope. It never raises."""
+        from kip_bridge.envelope.batch import execute  # Only envelopes need pydantic.
+
+        return execute(self.space, self.principal, request, readonly)

@@ -1,0 +1,29 @@
+"""A version of an element as a sentex: `(kipRecord "<its JSON>")`, the only copy there is."""
+
+import json
+import unicodedata
+
+import orjson
+
+from contexts.engine import Engine
+from contexts.names import RECORDS_PREFIX
+from contexts.terms import List, Symbol
+from kip_bridge.store.elements import Element
+
+CONTEXT = f"{RECORDS_PREFIX}Kip"
+_PREDICATE = Symbol("kipRecord")
+_ARGUMENT = slice(len("(kipRecord "), -1)
+
+
+def add_record(engine: Engine, element: Element) -> int:
+    text = orjson.dumps(element).decode()
+    # The engine normalises strings, and a payload must come back exactly as it was given.
+    if not text.isascii() and not unicodedata.is_normalized("NFC", text):
+        text = json.dumps(element, separators=(",", ":"))
+    return engine.add_record(List((_PREDICATE, text)), CONTEXT)
+
+
+def read_record(sentence: str) -> Element:
+    """A printed string is a JSON string, so the general reader is not needed."""
+    element: Element = orjson.loads(orjson.loads(sentence[_ARGUMENT]))
+    return element
