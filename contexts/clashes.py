@@ -1,6 +1,7 @@
 """Which sentexes cannot both be right: by negation, by `disjoint`, or by `functional`."""
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 from contexts import names
@@ -107,12 +108,21 @@ def declared_opponents(
                 continue
             during = mark.held
             for subtype, supertype in climbs:
-                during = both(during, view.subsumed(subtype, supertype, viewer))
+                during = both(during, _subsumed(view, subtype, supertype, viewer))
             if earlier := found.get((kind, other.handle)):
                 during = either(during, earlier.during)
             if during:
                 found[kind, other.handle] = Opponent(kind, other, during)
     return list(found.values())
+
+
+def _subsumed(view: View, subtype: str, supertype: str, viewer: str) -> Spans:
+    """As `View.subsumed`, but an `except` hides nothing from a clash."""
+    seen = view.theory.lattice.seen_by(viewer)
+    routes = view.theory.taxonomy.routes(
+        subtype, supertype, lambda edge: edge.held if edge.context in seen else NEVER
+    )
+    return reduce(either, (route.held for route in routes), NEVER)
 
 
 def _declared_rivals(
@@ -142,18 +152,20 @@ def _is_number(term: Term) -> bool:
     return type(term) in (int, float)
 
 
-def constrained_by(view: View, mark: Sentex) -> list[Sentex]:
+def constrained_by(
+    view: View, mark: Sentex, contexts: Collection[str] | None = None
+) -> list[Sentex]:
     """The facts that a `disjoint` or `functional` declaration bears on."""
     subjects = mark.sentence.items[1:]
     if mark.predicate == names.FUNCTIONAL:
-        return view.rows.matching(List((subjects[0], _ANY, _OTHER)), False)
-    return [fact for subject in subjects for fact in members(view, show(subject))]
+        return view.rows.matching(List((subjects[0], _ANY, _OTHER)), False, contexts)
+    return [fact for subject in subjects for fact in members(view, show(subject), contexts)]
 
 
-def members(view: View, type_name: str) -> list[Sentex]:
+def members(view: View, type_name: str, contexts: Collection[str] | None = None) -> list[Sentex]:
     """The stored memberships of a type and of its subtypes."""
     patterns = view.variants(List((Symbol(type_name), _ANY)), False)
-    return [fact for pattern in patterns for fact in view.rows.matching(pattern, False)]
+    return [fact for pattern in patterns for fact in view.rows.matching(pattern, False, contexts)]
 
 
 def negation_sides(

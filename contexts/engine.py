@@ -1,6 +1,7 @@
 """The engine: every write, and the way in for every read."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -50,30 +51,60 @@ class Retraction:
         """The replies that went with their targets."""
         return [sentex for sentex in self.removed if sentex.removal == "swept"]
 
+    def only(self, seen: list[Sentex]) -> "Retraction":
+        """The report for a reader who can see just these of the removed."""
+        if len(seen) == len(self.removed):
+            return self
+        first_sweep = set(self.removed[: self.removed_sentexes])
+        return Retraction(self.handle, seen, len(first_sweep.intersection(seen)))
+
 
 class Engine:
     """Writes are made inside `with engine.writing:`, and reads inside it or `engine.reading`."""
 
+    principal: str | None = None
+    """None for the owner. See `contexts.access` for the engine that others get."""
+
     def __init__(
         self, store: Store, clock: Clock | None = None, max_firings: int = MAX_FIRINGS
     ) -> None:
+        self.owner = self
         self.store = store
-        self.writing = self.journal = journal = Journal(store, instant_source(clock))
+        self.journal = journal = Journal(store, instant_source(clock))
         self.reading = journal.reading
         self.rows = Rows(store)
+        self._views = journal.cache
         self.table = SentexTable(journal)
         self.supports = SupportTable(journal)
         self._max_firings = max_firings
         journal.before_commit.append(partial(search.index_new_moves, journal))
+
+    # Permission. The owner has it all.
+
+    @property
+    def writing(self) -> AbstractContextManager[None]:
+        return self.journal
+
+    def permitted(
+        self, permission: str, channel: str, agent: str | None = None
+    ) -> AbstractContextManager[None]:
+        """A transaction for a write that needs a permission, and a binding to the agent's key."""
+        return self.journal
+
+    def require(self, permission: str, channel: str) -> None:
+        """Refuse a caller who lacks the permission."""
+
+    def can_read(self, context: str) -> bool:
+        return True
 
     # Reading
 
     @property
     def present(self) -> View:
         """The knowledge base as it stands, over all of world time."""
-        view: View | None = self.journal.cache.get(View)
+        view: View | None = self._views.get(View)
         if view is None:
-            view = self.journal.cache[View] = View(self.rows, Theory(self.rows))
+            view = self._views[View] = View(self.rows, Theory(self.rows))
         return view
 
     def view(self, as_of: AsOf | None = None, at: When | None = None) -> View:
@@ -82,11 +113,11 @@ class Engine:
             rows, theory, default = self.rows, self.present.theory, self.now()
         else:
             commit, default = resolve_as_of(self.journal, as_of)
-            rows = Rows(self.store, commit)
-            kept, theory = self.journal.cache.get("past theory", (None, None))
+            rows = self.rows.at(commit)
+            kept, theory = self._views.get("past theory", (None, None))
             if kept != commit:
                 theory = Theory(rows)
-                self.journal.cache["past theory"] = (commit, theory)
+                self._views["past theory"] = (commit, theory)
         if at is None:
             return View(rows, theory, default)
         return View(rows, theory, None if at == ANY_TIME else to_instant(at))
@@ -186,6 +217,7 @@ class Engine:
         if predicate in (names.IMPLIES, names.DEFAULT_RULE, names.EXCEPT_WHEN):
             conditions, rule, defeasible = unwrap_rule(literal)
             stated = (context, creator, level, period, confidence)
+            known = self.journal.last_handle
             sentex = self._state(
                 view, rule, view.theory.traits(rule), *stated, defeasible, settle=not conditions
             )
@@ -198,8 +230,8 @@ class Engine:
                 return sentex.handle
             # Only now does the rule fire, so that it never does without its exceptions.
             settlement = self._settlement(creator)
-            settlement.dirty.add(sentex.handle)
-            settlement.changed(None, sentex)
+            sentex = require(view, sentex.handle)
+            settlement.changed(sentex if sentex.handle <= known else None, sentex)
             settlement.run()
             return last.handle
         traits = check_form(view, literal)
@@ -302,6 +334,12 @@ class Engine:
         self.supports.add(handle, None, premises, (), during)
         settlement.run()
         return handle
+
+    def quote(self, handle: int, source: int) -> None:
+        """Record that a sentex repeats the words of `source`, so that it is as secret."""
+        self.store.rows(
+            "INSERT INTO quotations VALUES (?, ?) ON CONFLICT DO NOTHING", (handle, source)
+        )
 
     def add_record(self, sentence: List, context: str) -> int:
         """Store a layer's record: always a new sentex, on which no rule fires.

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
-from contexts.sentex import MONOTONIC, Sentex
+from contexts.sentex import MONOTONIC, NONE, Sentex
 
 _Edges: TypeAlias = dict[str, dict[str, Sentex]]
 # Closures of a long chain add up to its square, so the memo is bounded by total size.
@@ -24,26 +24,56 @@ class Lattice:
         self._remembered = 0
         self._placements: dict[frozenset[str], list[str]] = {}
         self._routes: dict[tuple[str, str], tuple[Sentex, ...]] = {}
+        self._defaults: set[int] = set()
         for edge in edges:
             self.add(edge)
 
     def add(self, edge: Sentex) -> None:
         viewer, seen = ends_of(edge)
+        if self._closures:
+            self._extend_closures(viewer, seen)
         self._up.setdefault(viewer, {})[seen] = edge
         self._down.setdefault(seen, {})[viewer] = edge
-        self._forget()
+        if edge.belief == MONOTONIC:
+            self._defaults.discard(edge.handle)
+        else:
+            self._defaults.add(edge.handle)
+        self._placements.clear()
+        self._routes.clear()
+
+    def _extend_closures(self, viewer: str, seen: str) -> None:
+        """A union costs far less than walking a large channel again for each agent that joins."""
+        below, above = self.viewers_of(viewer), self.seen_by(seen)
+        for starts, upward, gained in ((below, True, above), (above, False, below)):
+            for start in starts:
+                closure = self._closures.get((start, upward))
+                if closure is not None and not gained <= closure:
+                    self._closures[start, upward] = closure | gained
+                    self._remembered += len(gained)
 
     def discard(self, edge: Sentex) -> None:
         viewer, seen = ends_of(edge)
-        self._up.get(viewer, {}).pop(seen, None)
-        self._down.get(seen, {}).pop(viewer, None)
-        self._forget()
+        if self._up.get(viewer, {}).pop(seen, None):
+            del self._down[seen][viewer]
+            self._defaults.discard(edge.handle)
+            self._forget()
 
     def _forget(self) -> None:
         self._closures.clear()
         self._remembered = 0
         self._placements.clear()
         self._routes.clear()
+
+    def is_junction(self, context: str) -> bool:
+        """Whether it sees several contexts directly."""
+        return len(self._up.get(context, ())) > 1
+
+    def sight(self, viewer: str, context: str) -> int:
+        """The strength of the best route from `viewer` to `context`; NONE if there is none."""
+        if not self.sees(viewer, context):
+            return NONE
+        route = self.route(viewer, context) if self._defaults else ()
+        return min((edge.belief for edge in route), default=MONOTONIC)
 
     def edges(self) -> list[tuple[str, str]]:
         return [(viewer, seen) for viewer, above in self._up.items() for seen in above]
@@ -103,6 +133,9 @@ class Lattice:
         return found
 
     def _search(self, viewer: str, goal: str, least: int) -> tuple[Sentex, ...]:
+        direct = self._up.get(viewer, {}).get(goal)
+        if direct and direct.belief >= least:
+            return (direct,)
         came_by: dict[str, tuple[str, Sentex] | None] = {viewer: None}
         waiting = deque([viewer])
         while waiting and goal not in came_by:

@@ -1,6 +1,6 @@
 """Reading rows of the sentex table as they stand, or stood at a commit."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from contexts.names import EXCEPT_WHEN, IMPLIES
@@ -23,13 +23,30 @@ _PAGE = 2000
 class Rows:
     """Stored sentexes, believed or not. `as_of` is a commit, or None for the present.
 
-    With `removed` as well as `as_of`, those that had gone by then count as stored.
+    With `removed` as well as `as_of`, those that had gone by then count as stored. Every sentex
+    that leaves here has passed the `guard`, if there is one.
     """
 
-    def __init__(self, store: Store, as_of: int | None = None, *, removed: bool = False) -> None:
+    def __init__(
+        self,
+        store: Store,
+        as_of: int | None = None,
+        *,
+        removed: bool = False,
+        guard: Callable[[list[Sentex]], list[Sentex]] | None = None,
+    ) -> None:
         self.store = store
         self.as_of = as_of
+        self.guard = guard
         self._removed = removed
+
+    def at(self, commit: int | None, *, removed: bool = False) -> "Rows":
+        """The same reader's rows at another commit."""
+        return Rows(self.store, commit, removed=removed, guard=self.guard)
+
+    def permitted(self, sentexes: list[Sentex]) -> list[Sentex]:
+        """Those that this reader may see, for sentexes that came by another way."""
+        return sentexes if self.guard is None else self.guard(sentexes)
 
     def where(self, condition: str, parameters: Sequence[Any]) -> list[Sentex]:
         """The sentexes that meet an SQL condition, oldest first."""
@@ -41,7 +58,8 @@ class Rows:
             )
             return sorted(self.stored(found))
         found.sort()
-        return list(map(to_sentex, found))
+        sentexes = list(map(to_sentex, found))
+        return sentexes if self.guard is None else self.guard(sentexes)
 
     def where_in(self, condition: str, values: Iterable[Any], *before: Any) -> list[Sentex]:
         """As `where`, for a condition with `IN ({})`."""
@@ -59,6 +77,8 @@ class Rows:
     def known(self, rows: Iterable[Row]) -> list[Sentex]:
         """Those of `rows` that had been added by then, removed or not, each as it was."""
         sentexes = list(map(to_sentex, rows))
+        if self.guard is not None:
+            sentexes = self.guard(sentexes)
         as_of = self.as_of
         if as_of is None:
             return sentexes
@@ -73,13 +93,13 @@ class Rows:
         if not 0 < handle <= LARGEST_HANDLE:
             return None
         found = self.store.rows(SELECT + "handle = ?", (handle,))
-        if self.as_of is None:
+        if self.as_of is None and self.guard is None:
             return to_sentex(found[0]) if found else None
         return next(iter(self.known(found)), None)
 
     def outline(self, handle: int) -> tuple[str, str] | None:
         """The context and predicate of a live, positive sentex: enough to check most replies."""
-        if not 0 < handle <= LARGEST_HANDLE:
+        if not 0 < handle <= LARGEST_HANDLE or (self.guard and not self.get(handle)):
             return None
         found = self.store.rows(
             "SELECT context, predicate FROM sentexes WHERE handle = ? AND removed IS NULL "
@@ -95,7 +115,12 @@ class Rows:
     def page(self, after: int, limit: int = _PAGE) -> list[Sentex]:
         """The next sentexes by handle, removed ones included."""
         sql = SELECT + "handle > ? ORDER BY handle LIMIT ?"
-        return self.known(self.store.rows(sql, (after, limit)))
+        while found := self.store.rows(sql, (after, limit)):
+            page = self.known(found)
+            if page or self.guard is None:
+                return page
+            after = found[-1][0]
+        return []
 
     def scan(self, after: int = 0) -> Iterator[Sentex]:
         """Every sentex by handle, removed ones included."""
@@ -105,6 +130,16 @@ class Rows:
 
     def in_contexts(self, contexts: Iterable[str]) -> list[Sentex]:
         return self.where_in("context IN ({})", contexts)
+
+    def count_in(self, contexts: Iterable[str], most: int) -> int:
+        """How many sentexes `contexts` hold now, counting no further than `most`."""
+        sql = "SELECT 1 FROM sentexes WHERE context = ? AND removed IS NULL LIMIT ?"
+        count = 0
+        for context in contexts:
+            count += len(self.store.rows(sql, (context, most - count)))
+            if count >= most:
+                break
+        return count
 
     def handles_in(self, contexts: Collection[str], most: int) -> list[int] | None:
         """The handles ever stored in `contexts`, in order; None if there are over `most`."""
@@ -128,6 +163,8 @@ class Rows:
         )
 
     def ever_used(self, predicate: str, *, live: bool = False) -> bool:
+        if self.guard is not None:
+            return bool(self.where(_BY_PREDICATE, _predicate_range(predicate)))
         return any(
             self.store.rows(
                 f"SELECT 1 FROM sentexes WHERE {_BY_PREDICATE} AND removed {state} LIMIT 1",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from contexts.names import IMPLIES
+from contexts.names import DISJOINT, FUNCTIONAL, GENL, IMPLIES
 from contexts.rules import Exemption, Rule, load_exemption, load_rule
 from contexts.sentences import Literal
 from contexts.sentex import Sentex
@@ -31,7 +31,16 @@ class PatternIndex(Generic[_Entry]):
 
     def discard(self, pattern: Literal, key: tuple[int, int]) -> None:
         place, constant = self._slot(pattern)
-        self._slots[pattern.predicate][place][constant].pop(key, None)
+        by_place = self._slots[pattern.predicate]
+        by_constant = by_place[place]
+        del by_constant[constant][key]
+        # Empty slots go, so that a fact pays nothing for a rule that has gone.
+        if not by_constant[constant]:
+            del by_constant[constant]
+        if not by_constant:
+            del by_place[place]
+        if not by_place:
+            del self._slots[pattern.predicate]
 
     def __contains__(self, predicate: str) -> bool:
         return predicate in self._slots
@@ -63,6 +72,8 @@ class Rulebook:
         self.rules: dict[int, Rule] = {}
         self.exemptions: dict[int, dict[int, Exemption]] = {}
         """By rule, then by their own handle."""
+        self.declaring: set[int] = set()
+        """The rules that conclude a `genl`, `disjoint` or `functional`, or deny one."""
         self.antecedents: PatternIndex[tuple[Rule, int]] = PatternIndex()
         self.conditions: PatternIndex[tuple[Exemption, int]] = PatternIndex()
         for sentex in sentexes:
@@ -72,6 +83,8 @@ class Rulebook:
         handle = sentex.handle
         if sentex.predicate == IMPLIES:
             rule = self.rules[handle] = load_rule(sentex)
+            if rule.conclusion.predicate in (GENL, DISJOINT, FUNCTIONAL):
+                self.declaring.add(handle)
             for place, pattern in enumerate(rule.antecedents):
                 self.antecedents.add(pattern, (handle, place), (rule, place))
         else:
@@ -83,6 +96,7 @@ class Rulebook:
     def discard(self, sentex: Sentex) -> None:
         handle = sentex.handle
         if sentex.predicate == IMPLIES:
+            self.declaring.discard(handle)
             if rule := self.rules.pop(handle, None):
                 for place, pattern in enumerate(rule.antecedents):
                     self.antecedents.discard(pattern, (handle, place))
@@ -91,3 +105,12 @@ class Rulebook:
             if self.exemptions.get(exemption.rule, {}).pop(handle, None):
                 for place, pattern in enumerate(exemption.conditions):
                     self.conditions.discard(pattern, (handle, place))
+                if not self.exemptions[exemption.rule]:
+                    del self.exemptions[exemption.rule]
+
+    def predicates_of_length(self, length: int) -> set[str]:
+        """Those of the antecedents and exceptions that have so many members."""
+        patterns = [pattern for rule in self.rules.values() for pattern in rule.antecedents]
+        for exemptions in self.exemptions.values():
+            patterns += [pattern for each in exemptions.values() for pattern in each.conditions]
+        return {pattern.predicate for pattern in patterns if len(pattern.positive.items) == length}

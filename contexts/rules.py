@@ -12,6 +12,8 @@ from contexts.sentex import Sentex
 from contexts.terms import List, Symbol, Term, handle_of, handle_term, show
 
 _CONNECTIVES = frozenset({names.AND, names.IMPLIES, names.EXCEPT_WHEN, names.DEFAULT_RULE})
+# A concluded `except` could hide its own premise, or two could hide each other's.
+_ONLY_ASSERTED = frozenset({names.GENL_CX, names.ARITY, names.FOLLOWING, names.EXCEPT})
 # Antecedents that look alike are tried in each order, up to this many orders at once.
 _MOST_ORDERS = 720
 
@@ -22,6 +24,8 @@ class Rule(NamedTuple):
     sentex: Sentex
     antecedents: tuple[Literal, ...]
     conclusion: Literal
+    memberships: tuple[tuple[int, str], ...]
+    """The place and predicate of each antecedent that a subtype can satisfy."""
 
 
 class Exemption(NamedTuple):
@@ -68,7 +72,7 @@ def split_rule(sentence: List) -> tuple[tuple[Literal, ...], Literal]:
             f"{excerpt(sentence)} is not a rule; write (implies ANTECEDENT CONCLUSION).",
         )
     antecedents, conclusion = _literals(sentence.items[1]), _plain(sentence.items[2])
-    if conclusion.predicate in (names.GENL_CX, names.ARITY, names.FOLLOWING):
+    if conclusion.predicate in _ONLY_ASSERTED:
         raise KoiniiError(
             "not-well-formed", f"A rule cannot conclude {conclusion.predicate}; assert it instead."
         )
@@ -83,7 +87,13 @@ def split_rule(sentence: List) -> tuple[tuple[Literal, ...], Literal]:
 
 
 def load_rule(sentex: Sentex) -> Rule:
-    return Rule(sentex, *split_rule(sentex.sentence))
+    antecedents, conclusion = split_rule(sentex.sentence)
+    memberships = tuple(
+        (place, pattern.predicate)
+        for place, pattern in enumerate(antecedents)
+        if len(pattern.positive.items) == 2 and not pattern.negated
+    )
+    return Rule(sentex, antecedents, conclusion, memberships)
 
 
 def load_exemption(sentex: Sentex) -> Exemption:

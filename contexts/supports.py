@@ -12,6 +12,8 @@ _SELECT = "SELECT id, conclusion, rule, facts, edges, during FROM supports "
 _OF = _SELECT + "WHERE conclusion IN ({}) AND removed IS NULL"
 _RESTING = _SELECT + "JOIN premises ON support = id WHERE premise IN ({})"
 _TOUCHING = f"{_OF} UNION ALL {_RESTING}"
+_INSERT = "INSERT INTO supports VALUES (?, ?, ?, ?, ?, nullif(?, ''), ?, NULL)"
+_MOST_WAITING = 2000
 
 
 class Support(NamedTuple):
@@ -57,21 +59,30 @@ def supports_of(store: Store, handles: Collection[int], as_of: int | None = None
 
 
 class SupportTable:
+    """New supports wait in memory until the next read or `flush`, and are written together."""
+
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._store = journal.store
+        self._waiting: list[tuple[int, int | None, tuple[int, ...], tuple[int, ...], Spans]] = []
+        journal.on_rollback(self._waiting.clear)
+
+    def _select(self, sql: str, handles: Collection[int]) -> list[Support]:
+        self.flush()
+        return _decode(self._store.rows_in(sql, handles))
 
     def of(self, handles: Collection[int]) -> list[Support]:
-        return supports_of(self._store, handles)
+        return self._select(_OF, handles)
 
     def resting_on(self, handles: Collection[int]) -> list[Support]:
-        return _decode(self._store.rows_in(_RESTING, handles))
+        return self._select(_RESTING, handles)
 
     def touching(self, handles: Collection[int]) -> list[Support]:
         """The supports of these sentexes, and those that rest on them."""
-        return _decode(self._store.rows_in(_TOUCHING, handles))
+        return self._select(_TOUCHING, handles)
 
     def firings(self, rule: int, facts: Iterable[int]) -> list[Support]:
+        self.flush()
         sql = _SELECT + "WHERE rule = ? AND facts = ? AND removed IS NULL"
         return _decode(self._store.rows(sql, (rule, _joined(facts))))
 
@@ -83,17 +94,26 @@ class SupportTable:
         edges: tuple[int, ...],
         during: Spans,
     ) -> None:
+        """`Settlement.run` ends with the flush that this needs."""
         self._journal.changed = True
-        spans = None if during == ALWAYS else json.dumps(during)
-        ((last,),) = self._store.rows("SELECT coalesce(max(id), 0) FROM supports")
-        support = Support(last + 1, conclusion, rule, facts, edges, during)
-        self._store.rows(
-            "INSERT INTO supports VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
-            (*support[:3], _joined(facts), _joined(edges), spans, self._journal.commit),
-        )
-        self._store.run_many(
-            "INSERT INTO premises VALUES (?, ?)", [(p, support.id) for p in support.premises]
-        )
+        self._waiting.append((conclusion, rule, facts, edges, during))
+        if len(self._waiting) >= _MOST_WAITING:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._waiting:
+            return
+        ((number,),) = self._store.rows("SELECT coalesce(max(id), 0) FROM supports")
+        commit = self._journal.commit
+        rows, premises = [], []
+        for conclusion, rule, facts, edges, during in self._waiting:
+            number += 1
+            spans = "" if during == ALWAYS else json.dumps(during)
+            rows.append((number, conclusion, rule, _joined(facts), _joined(edges), spans, commit))
+            premises += [(premise, number) for premise in {rule, *facts, *edges} if premise]
+        self._waiting.clear()
+        self._store.run_many(_INSERT, rows)
+        self._store.run_many("INSERT INTO premises VALUES (?, ?)", premises)
 
     def close(self, supports: Collection[Support]) -> None:
         if not supports:

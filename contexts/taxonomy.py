@@ -55,6 +55,9 @@ class Taxonomy:
         self._up.get(subtype, {}).pop(edge.handle, None)
         self._down.get(supertype, {}).pop(edge.handle, None)
 
+    def edges(self) -> list[Sentex]:
+        return [edge for above in self._up.values() for _, edge in above.values()]
+
     def supertypes(self, name: str) -> list[str]:
         """`name` and all above it, by edges of any context, believed or not."""
         return list(_reach(self._up, name)) if name in self._up else [name]

@@ -86,6 +86,8 @@ class Theory:
     def __init__(self, rows: Rows) -> None:
         self._load = rows.with_predicate
         self._traits: dict[tuple[str, int, bool], Traits] = {}
+        self.memo: dict[Any, Any] = {}
+        """For what follows from the theory alone. It is emptied whenever that changes."""
 
     @cached_property
     def lattice(self) -> Lattice:
@@ -122,6 +124,7 @@ class Theory:
     def update(self, sentex: Sentex) -> None:
         """Take in the new state of a sentex that `governs`."""
         self._traits.clear()
+        self.memo.clear()
         part = self.__dict__.get(_PART_OF[sentex.predicate])
         if part is None:
             return

@@ -3,7 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from contexts import names
-from contexts.clashes import constrained_by, literal_of, members, possible_opponents
+from contexts.clashes import (
+    constrained_by,
+    defeated_during,
+    literal_of,
+    members,
+    possible_opponents,
+)
 from contexts.lattice import ends_of
 from contexts.patterns import variables
 from contexts.reasoning.matches import Match, bind, complete, rebuild
@@ -54,9 +60,21 @@ def matches_governed_by(
     elif sentex.predicate == names.GENL:
         # A condition on genl is answered from the closure, which any edge can change.
         handles = [exemption.rule for exemption, _ in rulebook.conditions.all_for(names.GENL)]
+        contexts = None
     for handle in handles:
         if rule := rulebook.rules.get(handle):
             yield from complete(view, rule, {}, {}, spend, contexts)
+
+
+def rules_excepted_through(view: View, edge: Sentex) -> list[Sentex]:
+    """The rules with an exception that a fact may satisfy by way of a `genl` edge."""
+    rulebook = view.theory.rulebook
+    return [
+        rulebook.rules[exemption.rule].sentex
+        for name in view.theory.taxonomy.supertypes(ends_of(edge)[1])
+        for exemption, _ in rulebook.conditions.all_for(name)
+        if exemption.rule in rulebook.rules
+    ]
 
 
 def matches_behind(view: View, supports: Iterable[Support]) -> Iterator[Match]:
@@ -68,7 +86,9 @@ def matches_behind(view: View, supports: Iterable[Support]) -> Iterator[Match]:
             yield rebuild(rule, tuple(facts[handle] for handle in handles))
 
 
-def facts_governed_by(view: View, sentex: Sentex) -> list[Sentex]:
+def facts_governed_by(
+    view: View, sentex: Sentex, contexts: Collection[str] | None = None
+) -> list[Sentex]:
     """The sentexes whose meaning a `genl`, `except` or constraint changes."""
     if not governs(sentex):
         return []
@@ -81,20 +101,29 @@ def facts_governed_by(view: View, sentex: Sentex) -> list[Sentex]:
             if any(
                 name in known for name in above for known in (*watchers, theory.disjoint.by_key)
             ):
-                return members(view, subtype)
+                return members(view, subtype, contexts)
         case names.DISJOINT | names.FUNCTIONAL:
-            return constrained_by(view, sentex)
+            return constrained_by(view, sentex, contexts)
         case names.EXCEPT:
             return list(view.rows.many(sentex.sentence.handles).values())
     return []
 
 
-def defeatable_with(view: View, sentex: Sentex) -> list[int]:
-    """The sentex and its possible opponents, if a defeat among them could begin or end.
+def defeatable_by(view: View, sentex: Sentex) -> list[int]:
+    """The default sentexes that it may defeat, or may have defeated.
 
     Contexts are ignored, because the change in hand may be to who sees whom.
     """
-    involved = [sentex, *possible_opponents(view, literal_of(sentex.sentence))]
-    if any(side.belief == MONOTONIC or side.held != side.period for side in involved):
-        return [side.handle for side in involved if side.label[1] != side.period]
-    return []
+    rivals = possible_opponents(view, literal_of(sentex.sentence))
+    return [rival.handle for rival in rivals if rival.label[1] != rival.period]
+
+
+def defeatable_with(view: View, sentex: Sentex) -> list[int]:
+    """The sentex and its opponents, where a defeat of either by the other could begin or end."""
+    found = defeatable_by(view, sentex) if sentex.belief == MONOTONIC else []
+    (held, strong), period = sentex.label, sentex.period
+    if held != period or (
+        strong != period and defeated_during(view, literal_of(sentex.sentence), sentex.context)
+    ):
+        found.append(sentex.handle)
+    return found

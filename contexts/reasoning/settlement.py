@@ -1,24 +1,24 @@
 """The loop that follows one write through to all of its consequences."""
 
 from collections.abc import Collection, Iterable
+from itertools import islice
 
 from contexts import names
 from contexts.checks import fits_vocabulary
 from contexts.clashes import defeated_during
-from contexts.errors import KoiniiError
+from contexts.errors import KoiniiError, excerpt
 from contexts.journal import Journal
-from contexts.lattice import ends_of
-from contexts.limits import JOIN_STEPS_PER_FIRING
 from contexts.patterns import fill
-from contexts.reasoning import reviews
-from contexts.reasoning.firing import firings, unblocked
+from contexts.reasoning import reviews, sight
+from contexts.reasoning.budget import Budget
+from contexts.reasoning.firing import Placement, Site, allowed, placement
 from contexts.reasoning.grounding import groundless, region_from
-from contexts.reasoning.labels import after_defeat, join, relabel, support_label
+from contexts.reasoning.labels import after_defeat, join, relabel
 from contexts.reasoning.matches import Match
 from contexts.reasoning.stratification import check_stratified
 from contexts.sentences import Literal
 from contexts.sentex import MONOTONIC, NONE, UNBELIEVED, Label, Sentex, encode_label, keep_parsed
-from contexts.spans import Spans, both
+from contexts.spans import NEVER, Spans, both
 from contexts.supports import SupportTable
 from contexts.table import SentexTable
 from contexts.theory import governs
@@ -26,7 +26,9 @@ from contexts.view import View
 
 _EDGES = (names.GENL_CX, names.GENL)
 _CAN_CLOSE_A_LOOP = (names.IMPLIES, names.EXCEPT_WHEN, names.GENL, names.DISJOINT)
-_MOST_FLIPS = 100
+_REACHING_THROUGH_TYPES = (names.GENL, names.DISJOINT)
+# A new rule that fires this often has its matches counted, which is much quicker than firing.
+_COUNT_AFTER = 10_000
 
 
 class Settlement:
@@ -45,10 +47,11 @@ class Settlement:
         self._view = view
         self._table = table
         self._supports = supports
-        self._max_firings = max_firings
+        self._budget = Budget(max_firings)
         self._by = by
-        self._firings = self._steps = 0
-        self._flips: dict[int, int] = {}
+        self._first_new = journal.last_handle + 1
+        self._fired: set[tuple[int, tuple[int, ...]]] = set()
+        """A match with a new premise has no stored firing unless it is here."""
         self.dirty: set[int] = set()
         """Sentexes whose belief may be out of date."""
         self.doubtful: set[int] = set()
@@ -63,8 +66,12 @@ class Settlement:
             elif self._agenda:
                 self._review(*self._agenda.popitem()[1])
             elif self.doubtful:
-                self.sweep(self.prune())
+                gone = self.prune()
+                for sentex in gone:
+                    self._budget.visit(sentex)
+                self.sweep(gone)
             else:
+                self._supports.flush()
                 return
 
     # Taking note of changes
@@ -72,54 +79,37 @@ class Settlement:
     def changed(self, old: Sentex | None, new: Sentex) -> None:
         """Queue what follows from a sentex arriving, changing or going."""
         view = self._view
-        if new.removed:
+        if old is None:
+            self._first_new = min(self._first_new, new.handle)
+        elif new.removed:
             self.dirty.discard(new.handle)
         if new.belief == MONOTONIC or (old and old.belief == MONOTONIC):
             before = UNBELIEVED if old is None else old.label
             after = UNBELIEVED if new.removed else new.label
             if before[1] != after[1]:
-                self.dirty.update(reviews.defeatable_with(view, new))
+                self.dirty.update(reviews.defeatable_by(view, new))
         if governs(new):
             self._journal.cache_changed()
             if new.predicate == names.GENL_CX:
-                self._lattice_changed(old, new)
+                self._lattice_changed(new)
                 return
             view.theory.update(new)
             if new.predicate in _CAN_CLOSE_A_LOOP and not new.removed:
-                check_stratified(view.theory)
+                check_stratified(view.theory, new)
         elif new.removed:
             self._agenda.pop(new.handle, None)
             if not view.theory.rulebook.conditions:
                 return
         self._agenda[new.handle] = (new, None)
 
-    def _lattice_changed(self, old: Sentex | None, edge: Sentex) -> None:
-        """Reconsider the contexts that came into sight or went out of it, or changed strength."""
-        view, lattice = self._view, self._view.theory.lattice
-        viewer, seen = ends_of(edge)
-        lattice.discard(edge)
-        affected = lattice.seen_by(seen)
-        if old is None:
-            affected = frozenset(
-                context
-                for context in affected
-                if not lattice.sees(viewer, context)
-                or any(step.belief < edge.belief for step in lattice.route(viewer, context))
-            )
-        viewers = lattice.viewers_of(viewer)
-        view.theory.update(edge)
+    def _lattice_changed(self, edge: Sentex) -> None:
+        theory = self._view.theory
+        theory.lattice.discard(edge)
+        affected = sight.affected_by(self._view, edge)
+        theory.update(edge)
         self._agenda[edge.handle] = (edge, None)
-        stored = view.rows.in_contexts(affected)
-        if not stored:
-            return
-        # A rule among them can newly meet only what these viewers see.
-        in_sight = affected.union(*map(lattice.seen_by, viewers))
-        for sentex in stored:
-            self._reconsider(sentex, in_sight)
-        if edge.removed:
-            # A viewer that lost sight of a conclusion may now be the place for it.
-            supports = self._supports.of([sentex.handle for sentex in stored])
-            self._reconcile_all(reviews.matches_behind(view, supports))
+        for sentex, contexts in affected:
+            self._reconsider(sentex, contexts)
 
     def _reconsider(self, sentex: Sentex, contexts: Collection[str] | None = None) -> None:
         self.dirty.update(reviews.defeatable_with(self._view, sentex))
@@ -139,44 +129,45 @@ class Settlement:
                 belief, patches = encode_label(label, old.period)
                 new = old._replace(belief=belief, patches=patches)
                 revised.append((old, self._table.revise(old, new, self._by)))
-                self._flips[handle] = flips = self._flips.get(handle, 0) + 1
-                if flips > _MOST_FLIPS and not old.patches:
-                    raise KoiniiError(
-                        "not-stratified",
-                        f"Belief in {old.text} never settles, because it leads to its own "
-                        "defeat; remove a rule from that loop.",
-                    )
+                self._budget.visit(new)
         for old, new in revised:
             self.changed(old, new)
 
     # Rules
 
     def _review(self, sentex: Sentex, contexts: Collection[str] | None) -> None:
-        view, spend = self._view, self._spend
+        view, spend = self._view, self._budget.try_facts
         literal = Literal(sentex.sentence)
         if sentex.removed is None:
             self._reconcile_all(reviews.matches_using(view, sentex, literal, spend))
         if view.theory.rulebook.conditions:
             self._reconcile_all(reviews.matches_excepted_by(view, sentex, literal, spend))
-        if governs(sentex):
-            self._reconcile_all(reviews.matches_governed_by(view, sentex, spend, contexts))
-            for fact in reviews.facts_governed_by(view, sentex):
+        if literal.predicate in names.THEORY_PREDICATES and not literal.negated:
+            matches = reviews.matches_governed_by(view, sentex, spend, contexts)
+            self._reconcile_all(islice(matches, _COUNT_AFTER))
+            if self._budget.firings >= _COUNT_AFTER and sentex.handle >= self._first_new:
+                self._refuse_if_too_wide(sentex)
+            self._reconcile_all(matches)
+            for fact in reviews.facts_governed_by(view, sentex, contexts):
                 self._reconsider(fact)
                 if sentex.predicate == names.EXCEPT:
                     resting = self._supports.resting_on([fact.handle])
                     self._reconcile_all(reviews.matches_behind(view, resting))
 
-    def _spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > self._max_firings * JOIN_STEPS_PER_FIRING:
-            raise self._runaway(f"try over {self._max_firings * JOIN_STEPS_PER_FIRING:,} facts")
-
-    def _runaway(self, what: str) -> KoiniiError:
-        return KoiniiError(
-            "runaway-rule",
-            f"This write would make the rules {what}, so it was rolled back. Narrow the rule, "
-            "or raise max_firings when opening the knowledge base.",
+    def _refuse_if_too_wide(self, rule: Sentex) -> None:
+        view, most = self._view, self._budget.max_firings
+        if rule.predicate != names.IMPLIES:
+            return
+        certain = (
+            site
+            for match in reviews.matches_governed_by(view, rule, Budget(most).try_facts, None)
+            if all(fact.timeless for fact in match.facts)
+            for where in [placement(view, match)]
+            for site in where.sites
+            if allowed(view, match, where, site.context, site.edges)
         )
+        if rule.timeless and next(islice(certain, most, None), None):
+            raise self._budget.too_many_firings(rule)
 
     def _reconcile_all(self, matches: Iterable[Match], *, rerouting: bool = False) -> None:
         for match in matches:
@@ -184,16 +175,28 @@ class Settlement:
 
     def _reconcile(self, match: Match, rerouting: bool) -> None:
         """Make the stored firings of one match agree with what should fire now."""
+        rule = match.rule.sentex
+        facts = tuple([fact.handle for fact in match.facts])
+        where = placement(self._view, match)
+        standing: Collection[tuple[str, tuple[int, ...]]] = ()
+        if max(rule.handle, *facts) < self._first_new or (rule.handle, facts) in self._fired:
+            standing = self._recheck(match, facts, where)
+        for site in where.sites:
+            if (site.context, site.handles) not in standing:
+                self._fire(match, facts, where, site, rerouting)
+
+    def _recheck(
+        self, match: Match, facts: tuple[int, ...], where: Placement
+    ) -> set[tuple[str, tuple[int, ...]]]:
+        """Bring up to date when each stored firing counts, and return their contexts and edges."""
         view, rule = self._view, match.rule.sentex
-        facts = tuple(fact.handle for fact in match.facts)
         standing = set()
         for support in self._supports.firings(rule.handle, facts):
             known = view.rows.many((support.conclusion, *support.edges))
             conclusion = known[support.conclusion]
             standing.add((conclusion.context, support.edges))
-            during = unblocked(
-                view, match, conclusion.context, map(known.__getitem__, support.edges)
-            )
+            edges = map(known.__getitem__, support.edges)
+            during = allowed(view, match, where, conclusion.context, edges)
             if during != support.during:
                 self._supports.close([support])
                 self.dirty.add(conclusion.handle)
@@ -201,40 +204,40 @@ class Settlement:
                     self._supports.add(conclusion.handle, rule.handle, facts, support.edges, during)
                 else:
                     self.doubtful.add(conclusion.handle)
-        # What is not believed fires nothing new, but keeps what it had when an edge is rerouted.
-        if not rerouting and not all(premise.belief for premise in (rule, *match.facts)):
-            return
-        for context, edges in firings(view, match):
-            if (context, tuple(edge.handle for edge in edges)) not in standing:
-                self._fire(match, context, edges, rerouting)
+        return standing
 
-    def _fire(self, match: Match, context: str, edges: tuple[Sentex, ...], rerouting: bool) -> None:
+    def _fire(
+        self, match: Match, facts: tuple[int, ...], where: Placement, site: Site, rerouting: bool
+    ) -> None:
         view, rule = self._view, match.rule.sentex
-        period = rule.period
-        for premise in (*match.facts, *edges):
-            period = both(period, premise.period)
-        during = unblocked(view, match, context, edges) if period else ()
-        labels = (premise.label for premise in (*match.facts, *edges))
-        label = support_label(during, rule.label, not rule.defeasible, labels)
-        if not (both(during, period) if rerouting else label[0]):
+        period, (held, strong) = both(site.period, rule.period), site.label
+        held = both(held, rule.held)
+        for fact in match.facts:
+            if not fact.timeless:
+                period, held = both(period, fact.period), both(held, fact.held)
+            if strong:
+                strong = both(strong, fact.label[1])
+        # What is not believed fires nothing new, but keeps what it had when an edge is rerouted.
+        if not (period if rerouting else held):
             return
-        self._firings += 1
-        if self._firings > self._max_firings:
-            raise self._runaway(f"fire over {self._max_firings:,} times")
+        during = allowed(view, match, where, site.context, site.edges)
+        held = both(held, during)
+        if not (both(during, period) if rerouting else held):
+            return
         try:
             literal = Literal(fill(match.rule.conclusion.sentence, match.bindings))
         except KoiniiError as error:
             raise KoiniiError(
                 "runaway-rule",
-                f"The rule {rule.text} builds ever larger terms, so the write was rolled back. "
-                f"{error.message}",
+                f"The rule {excerpt(rule.text)} builds ever larger terms, so the write was rolled "
+                f"back. {error.message}",
             ) from None
+        self._budget.fire(rule, literal.positive.text)
         if fits_vocabulary(view, literal):
-            conclusion = self.hold(literal, context, period, label)
-            facts = tuple(fact.handle for fact in match.facts)
-            self._supports.add(
-                conclusion, rule.handle, facts, tuple(e.handle for e in edges), during
-            )
+            label = (held, NEVER if rule.defeasible else both(held, strong))
+            conclusion = self.hold(literal, site.context, period, label)
+            self._supports.add(conclusion, rule.handle, facts, site.handles, during)
+            self._fired.add((rule.handle, facts))
 
     def hold(
         self,
@@ -304,6 +307,8 @@ class Settlement:
         if not sentexes:
             return []
         handles = [sentex.handle for sentex in sentexes]
+        if any(sentex.predicate in _REACHING_THROUGH_TYPES for sentex in sentexes):
+            self._before_types_go(sentexes)
         ending = self._supports.touching(handles)
         closed = self._table.close(sentexes, self._by, removal)
         self.removed += closed
@@ -318,6 +323,17 @@ class Settlement:
             rerouted = [support for support in ending if not going.isdisjoint(support.edges)]
             self._reconcile_all(reviews.matches_behind(self._view, rerouted), rerouting=True)
         return closed
+
+    def _before_types_go(self, sentexes: list[Sentex]) -> None:
+        """Once an edge has gone, no walk finds what it joined; so look while it is there."""
+        view = self._view
+        for sentex in sentexes:
+            self.dirty.update(reviews.defeatable_with(view, sentex))
+            for fact in reviews.facts_governed_by(view, sentex):
+                self._reconsider(fact)
+            if sentex.predicate == names.GENL and not sentex.negated:
+                for rule in reviews.rules_excepted_through(view, sentex):
+                    self._reconsider(rule)
 
     def sweep(self, gone: list[Sentex]) -> None:
         """Take away the replies to what has gone, and theirs, to any depth."""
