@@ -1,0 +1,8 @@
+"""Sizes past which a simulation is refused."""
+
+MAX_FILE_BYTES = 2_000_000
+MAX_AGENTS = 10_000
+MAX_LINKS = 2_000_000
+MAX_ROUNDS = 1_000_000
+MAX_MOVES_PER_TURN = 1_000
+MAX_RUNS = 100_000
