@@ -37,6 +37,7 @@ class Journal:
         self._cache_changes = 0
         self._savepoints: list[tuple[int, bool, int]] = []
         self._lost = False
+        self._adopted = False
         self._rewinds: list[Callable[[], object]] = []
         with store.lock:
             self.catch_up()
@@ -58,6 +59,25 @@ class Journal:
         """Say that this transaction changes something that a process may have cached."""
         self._cache_changes += 1
         self.changed = True
+
+    def adopt_commits(self) -> None:
+        """Say that this transaction's only change so far was to replace the table of commits.
+
+        That is not itself a commit. A restore does it, to a store that has only its first.
+        """
+        # Other connections drop their caches on seeing a version that they cannot have met.
+        self.store.rows(
+            "UPDATE commits SET cache_version = ? WHERE number = (SELECT max(number) FROM commits)",
+            (-1 - abs(self._cache_version),),
+        )
+        self._adopted, self.changed, self._cache_changes = True, False, 0
+        self.catch_up()
+        self.now = max(self.now, self.head_time)
+
+    @property
+    def cache_state(self) -> tuple[int, int]:
+        """Differs after any `cache_changed`, in this process too."""
+        return self._cache_version, self._cache_changes
 
     def on_rollback(self, rewind: Callable[[], object]) -> None:
         """Have `rewind` called after every rollback, whole or to a savepoint."""
@@ -133,7 +153,8 @@ class Journal:
             self.head, self.head_time, self.head_handle = number, self.now, self.last_handle
             self._cache_version = version
             self._cache_changes = 0
-            self.changed = False
+        if self.changed or self._adopted:
+            self.changed = self._adopted = False
             for hook in self.after_commit:
                 hook()
         if self.scrub_after_commit:
@@ -144,8 +165,9 @@ class Journal:
         self._rewind(self.head_handle, False, 0)
         self._lost = self.scrub_after_commit = False
         self.store.rollback()
-        if not self.store.shared:
+        if not self.store.shared or self._adopted:
             # An interrupt may have come just after the commit went through.
+            self._adopted = False
             self.catch_up()
 
     def _leave_savepoint(self, *, keep: bool) -> None:
@@ -157,6 +179,9 @@ class Journal:
         try:
             self.store.rows("ROLLBACK TO move")
             self.store.rows("RELEASE move")
+            if self._adopted:
+                self.catch_up()
+                self.last_handle = state[0]
         except KoiniiError:
             # A full disk can end the whole transaction. What follows must not commit alone.
             self._lost = True

@@ -1,0 +1,238 @@
+"""Checking that a stream of entries is a whole knowledge base which the engine could have made."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from contexts import names
+from contexts.checks import check_form
+from contexts.errors import KoiniiError, excerpt
+from contexts.identity import agent_key
+from contexts.lattice import ends_of
+from contexts.purge import STUB
+from contexts.reader import read
+from contexts.rows import Rows
+from contexts.rules import conjuncts, exemption_for, rule_key
+from contexts.sentences import Literal
+from contexts.sentex import Sentex, encode_label
+from contexts.store import Store
+from contexts.table import to_sentex
+from contexts.terms import handle_of
+from contexts.theory import Theory
+from contexts.view import View
+from koinii.formats.archive import layers, models
+from koinii.formats.archive.entries import VERSION
+from koinii.formats.archive.excerpts import SupportRow
+
+_RANK = {section: rank for rank, section in enumerate(models.SECTIONS)}
+
+
+class Archived(NamedTuple):
+    """A sentex that has passed, with its keys worked out afresh."""
+
+    sentex: Sentex
+    literal: Literal
+    revisions: list[models.Revision]
+    supports: list[SupportRow]
+
+
+def _expect(condition: object, fault: str) -> None:
+    if not condition:
+        raise KoiniiError("bad-archive", fault)
+
+
+class Checker:
+    """Iterating gives each entry once it has passed. `line` is where a refusal belongs."""
+
+    def __init__(self, store: Store, entries: Iterable[tuple[int, Any]]) -> None:
+        self._entries = entries
+        self.line: int | None = None
+        # Declarations may have come after the facts that they would refuse, so none is applied.
+        nothing = Rows(store, 0)
+        self._bare = View(nothing, Theory(nothing))
+        self._head = 0
+        self.times = [0]
+        """Of each commit, by its number."""
+        self.rules: dict[int, Sentex] = {}
+        self.tables: dict[str, layers.Table] = {}
+        self._last_handles = [0]
+        self._last_handle = 0
+        self._live: dict[int, bool] = {}
+        self._identities: set[tuple[Any, ...]] = set()
+        self._keys: set[tuple[Any, ...]] = set()
+        self._later_premises: list[tuple[int | None, SupportRow]] = []
+
+    def __iter__(self) -> Iterator[models.AnyEntry | Archived]:
+        rank = -1
+        for number, raw in self._entries:
+            self.line = number
+            if rank < 0 and type(raw.get("version")) is int and raw["version"] > VERSION:
+                raise KoiniiError("newer-format", "It is from a newer Koinii; upgrade Koinii.")
+            entry = self._shaped(raw)
+            before, rank = rank, _RANK[type(entry)]
+            in_place = before <= rank and (before < 0) == (rank == 0) and before < len(_RANK) - 1
+            _expect(in_place, f"A line of type {entry.type} cannot stand here.")
+            if type(entry) is models.SentexEntry:
+                yield self._sentex(entry)
+            else:
+                self._check(entry)
+                yield entry
+            # What the reader refuses already names its line.
+            last, self.line = self.line, None
+        self.line = last if rank >= 0 else 1
+        _expect(rank == len(_RANK) - 1, "The archive stops here, before its end; copy it again.")
+
+    @staticmethod
+    def _shaped(raw: Any) -> models.AnyEntry:
+        try:
+            return models.to_model(raw)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"][1:])) or "type"
+            raise KoiniiError(
+                "bad-archive", f"{excerpt(place)}: {excerpt(first['msg'])}."
+            ) from None
+        except RecursionError:
+            raise KoiniiError("bad-archive", "It is nested too deeply.") from None
+
+    def _once(self, *key: Any) -> None:
+        _expect(key not in self._keys, f"This {key[0]} is given twice.")
+        self._keys.add(key)
+
+    def _check(self, entry: models.AnyEntry) -> None:
+        match entry:
+            case models.Commit():
+                _expect(entry.number == len(self.times) <= self._head, "A commit is out of turn.")
+                _expect(entry.number == 1 or entry.at >= self.times[-1], "Time goes backwards.")
+                _expect(entry.last_handle >= self._last_handles[-1], "Handles go backwards.")
+                self.times.append(entry.at)
+                self._last_handles.append(entry.last_handle)
+            case models.Header():
+                self._head = entry.head
+                for name, version in entry.layers.items():
+                    if name not in layers.LAYERS or version > len(layers.LAYERS[name]().versions):
+                        message = f"Its {excerpt(name)} tables are from a newer Koinii; upgrade."
+                        raise KoiniiError("newer-format", message)
+                    self.tables |= layers.tables_of(name, version)
+            case models.Agent():
+                _expect(entry.key == agent_key(entry.name), "The key does not fit the name.")
+                _expect(not names.is_built_in(entry.home), f"No agent may own {entry.home}.")
+                self._once("agent", entry.key)
+            case models.Owner():
+                _expect(not names.is_built_in(entry.context), f"{entry.context} is built in.")
+                _expect(
+                    entry.agent is None or ("agent", entry.agent) in self._keys, "No such agent."
+                )
+                self._once("context", entry.context)
+                self._keys.add(("owner", entry.context, entry.agent))
+            case models.Seat():
+                needed = {("owner", entry.channel, None), ("owner", entry.context, entry.agent)}
+                _expect(needed <= self._keys, "The seat is not an agent's context in a channel.")
+                self._once("seat", entry.channel, entry.agent)
+            case models.Retry():
+                _expect(entry.added <= self._head, "There is no such commit.")
+                self._once("retry key", entry.scope, entry.key)
+            case models.SideRow():
+                self._check_row(entry)
+            case models.End():
+                _expect(len(self.times) - 1 == self._head, "Commits are missing.")
+                _expect(entry.sentexes == len(self._live), "Sentexes are missing.")
+                end = self.line
+                for self.line, support in self._later_premises:  # noqa: B020
+                    self._check_premises(support)
+                self.line = end
+
+    def _check_row(self, row: models.SideRow) -> None:
+        _expect(row.table in self.tables, f"No layer has the table {excerpt(row.table)}.")
+        types, key = self.tables[row.table]
+        for column, value in row.values.items():
+            fits = column in types and (types[column] == "TEXT") == (type(value) is str)
+            _expect(fits, f"{row.table} has no column {excerpt(column)} for such a value.")
+        _expect(row.values.keys() >= set(key), f"The row needs {', '.join(key)}.")
+        self._once("row", row.table, *map(row.values.get, key))
+
+    def _sentex(self, entry: models.SentexEntry) -> Archived:
+        handle, added, removed = entry.handle, entry.added, entry.removed
+        revisions = entry.revisions or []
+        last_revised = revisions[-1].revised if revisions else None
+        sentex: Sentex = to_sentex((
+            handle, entry.sentence, entry.context, *entry.state, entry.valid_from,
+            entry.valid_until, added, entry.created_at, last_revised, removed, entry.removed_by,
+            entry.removal,
+        ))  # fmt: skip
+        _expect(handle > self._last_handle, "The handle is out of turn.")
+        _expect(
+            added < len(self.times)
+            and self._last_handles[added - 1] < handle <= self._last_handles[added]
+            and sentex.created == self.times[added],
+            "The handle or the time does not fit the commit that added it.",
+        )
+        _expect((removed is None) == (entry.removal is None), "removed and removal go together.")
+        if removed is not None or revisions:
+            revised = [added, *(revision.revised for revision in revisions)]
+            in_order = revised == sorted(set(revised))
+            _expect(
+                in_order and revised[-1] <= (removed or self._head) <= self._head,
+                "Its commits are out of order.",
+            )
+        start, end = period = sentex.period
+        _expect(start < end, "Its period is empty.")
+        if sentex.patches is not None:
+            _expect(
+                encode_label(sentex.label, period)[0] == sentex.belief, "Its belief is unclear."
+            )
+        literal = self._literal(sentex)
+        self._last_handle, self._live[handle] = handle, removed is None
+        supports = [self._support(support, sentex) for support in entry.supports or ()]
+        is_record = sentex.context.startswith(names.RECORDS_PREFIX)
+        if removed is None and not is_record and sentex.text != STUB:
+            identity = (literal.key, literal.negated, sentex.context, start, end)
+            _expect(identity not in self._identities, "It repeats an earlier sentex.")
+            self._identities.add(identity)
+            grounded = sentex.stated or any(support.removed is None for support in supports)
+            _expect(grounded, "It is neither asserted nor supported.")
+        return Archived(sentex, literal, revisions, supports)
+
+    def _literal(self, sentex: Sentex) -> Literal:
+        literal = Literal(read(sentex.text))
+        _expect(literal.text == sentex.text, "The sentence is not in its printed form.")
+        predicate, items = literal.predicate, literal.positive.items
+        if predicate == names.IMPLIES:
+            literal.key = rule_key(literal.positive)
+            self.rules[sentex.handle] = sentex
+        elif predicate == names.EXCEPT_WHEN:
+            target = handle_of(items[-1])
+            _expect(len(items) == 3 and target and not literal.negated, "It is not an exception.")
+            for condition in conjuncts(items[1]):
+                Literal(condition)
+            if rule := self.rules.get(target or 0):
+                literal.key = exemption_for(items[1], rule.sentence, rule).key
+        else:
+            connective = predicate in (names.AND, names.NOT, names.DEFAULT_RULE)
+            _expect(not connective, f"({predicate} …) cannot be stored.")
+            if predicate in names.THEORY_PREDICATES or not literal.positive.ground:
+                check_form(self._bare, literal)
+            if predicate == names.GENL_CX and not literal.negated:
+                for context in ends_of(sentex):
+                    names.context_name(context)
+        return literal
+
+    def _support(self, entry: models.Support, conclusion: Sentex) -> SupportRow:
+        support = SupportRow(*(getattr(entry, name) for name in SupportRow._fields))
+        self._once("support", support.id)
+        _expect(
+            conclusion.added <= support.added <= (support.removed or self._head) <= self._head
+            and (support.removed or not conclusion.removed),
+            "A support's commits do not fit its conclusion's.",
+        )
+        if max(support.premises, default=0) > conclusion.handle:
+            self._later_premises.append((self.line, support))
+        else:
+            self._check_premises(support)
+        return support
+
+    def _check_premises(self, support: SupportRow) -> None:
+        for premise in support.premises:
+            there = self._live.get(premise) if support.removed is None else premise in self._live
+            _expect(there, f"A support rests on handle {premise}, which is not there.")

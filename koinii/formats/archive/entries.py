@@ -1,0 +1,163 @@
+"""A knowledge base as a stream of entries, which are dicts of JSON values.
+
+What follows from the sentences, such as index columns, mentions and words, is not among them.
+"""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import orjson
+
+from contexts.commits import AsOf
+from contexts.errors import KoiniiError
+from contexts.instants import to_datetime, to_iso
+from contexts.sentex import Sentex
+from contexts.store import Row
+from contexts.terms import Symbol
+from koinii.formats.archive import layers
+from koinii.formats.archive.excerpts import DIRECTORY, Excerpt, SupportRow
+from koinii.formats.report import Progress
+from koinii.formats.selection import Selection
+
+if TYPE_CHECKING:
+    from koinii.knowledge_base import KnowledgeBase
+
+HEADER = "koinii-archive"
+VERSION = 1
+Entry: TypeAlias = dict[str, Any]
+
+REVISION = (
+    "revised", "revised_by", "creator", "confidence", "stated", "belief", "patches", "defeasible",
+)  # fmt: skip
+RETRY_KEY = ("scope", "key", "request", "result", "added")
+
+
+def entries_of(
+    kb: "KnowledgeBase",
+    *,
+    context: str | Symbol | None = None,
+    as_of: AsOf | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Entry]:
+    """A header; the directory, commits, sentexes, retry keys and side tables; and a trailer."""
+    engine, store = kb.engine, kb.engine.store
+    with tempfile.SpooledTemporaryFile(2**20) as side_rows:
+        # These tables keep no history, so they are read in the snapshot that pins the commit.
+        with engine.reading:
+            if engine.journal.changed:
+                raise KoiniiError(
+                    "in-transaction", "An archive holds whole commits; end the transaction first."
+                )
+            selection = Selection(engine, context, as_of, progress)
+            present = dict[str, int](store.rows("SELECT name, version FROM extensions"))
+            directory = {
+                kind: store.rows(f"SELECT {', '.join(columns)} FROM {kind}s ORDER BY 1, 2")
+                for kind, columns in DIRECTORY.items()
+            }
+            excerpt, carried = None, {}
+            if context is None and selection.commit == engine.journal.head:
+                carried = {name: present[name] for name in present if name in layers.LAYERS}
+                for entry in layers.rows_of(engine, carried):
+                    side_rows.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
+            else:
+                excerpt = Excerpt(selection)
+                directory = excerpt.directory(directory)
+        yield {
+            "type": HEADER,
+            "version": VERSION,
+            "head": selection.commit,
+            "context": selection.context,
+            "layers": carried,
+        }
+        for kind, columns in DIRECTORY.items():
+            for row in directory[kind]:
+                yield {"type": kind, **dict(zip(columns, row, strict=True))}
+        yield from _commits(selection)
+        count = 0
+        for entry in _sentexes(selection, excerpt):
+            count += 1
+            yield entry
+        for row in layers.in_key_order(engine, "retry_keys", RETRY_KEY, RETRY_KEY[:2]):
+            if row[-1] <= selection.commit and (excerpt is None or excerpt.has_result(row[3])):
+                yield {"type": "retry", **dict(zip(RETRY_KEY, row, strict=True))}
+        side_rows.seek(0)
+        yield from map(orjson.loads, side_rows)
+    notes = [f"The {name} tables are left out." for name in sorted(present.keys() - carried)]
+    yield {"type": "end", "sentexes": count, "notes": notes + (excerpt.notes if excerpt else [])}
+
+
+def _iso(instant: int) -> str:
+    return to_iso(to_datetime(instant))
+
+
+def _commits(selection: Selection) -> Iterator[Entry]:
+    columns = ("number", "at", "last_handle")
+    for number, at, last in layers.in_key_order(selection.engine, "commits", columns, columns[:1]):
+        if number > selection.commit:
+            return
+        yield {"type": "commit", "number": number, "at": _iso(at), "last_handle": last}
+
+
+def _sentexes(selection: Selection, excerpt: Excerpt | None) -> Iterator[Entry]:
+    store, commit = selection.engine.store, selection.commit
+    for page in selection.pages(everywhere=True):
+        span = (page[0].handle, page[-1].handle, commit)
+        revisions: defaultdict[int, list[Row]] = defaultdict(list)
+        supports: defaultdict[int, list[SupportRow]] = defaultdict(list)
+        with selection.engine.reading:
+            for row in store.rows(
+                f"SELECT handle, {', '.join(REVISION)} FROM revisions "
+                "WHERE handle BETWEEN ? AND ? AND revised + 0 <= ? ORDER BY handle, revised",
+                span,
+            ):
+                revisions[row[0]].append(row[1:])
+            for conclusion, number, rule, facts, edges, during, added, removed in store.rows(
+                "SELECT conclusion, id, rule, facts, edges, during, added, removed FROM supports "
+                "WHERE conclusion BETWEEN ? AND ? AND added <= ? ORDER BY conclusion, id",
+                span,
+            ):
+                premises = [*map(int, facts.split())], [*map(int, edges.split())]
+                ended = removed if removed is not None and removed <= commit else None
+                supports[conclusion].append(
+                    SupportRow(number, rule, *premises, during, added, ended)
+                )
+        for sentex in page:
+            reasons = supports.get(sentex.handle, [])
+            if excerpt is not None:
+                if not excerpt.keeps(sentex):
+                    continue
+                sentex, reasons = excerpt.standing_alone(sentex, reasons)
+            yield _sentex_entry(sentex, revisions.get(sentex.handle, ()), reasons)
+
+
+def _sentex_entry(sentex: Sentex, revisions: Sequence[Row], supports: list[SupportRow]) -> Entry:
+    entry = {
+        "type": "sentex",
+        "handle": sentex.handle,
+        "sentence": sentex.text,
+        "context": sentex.context,
+        "creator": sentex.creator,
+        "added": sentex.added,
+        "created_at": _iso(sentex.created),
+        "stated": sentex.stated,
+        "belief": sentex.belief,
+        "confidence": sentex.confidence,
+        "patches": sentex.patches,
+        "defeasible": sentex.defeasible or None,
+        "valid_from": None if sentex.start is None else _iso(sentex.start),
+        "valid_until": None if sentex.end is None else _iso(sentex.end),
+        "removed": sentex.removed,
+        "removed_by": sentex.removed_by,
+        "removal": sentex.removal,
+    }
+    if revisions:
+        entry["revisions"] = [_given(dict(zip(REVISION, row, strict=True))) for row in revisions]
+    if supports:
+        entry["supports"] = [_given(support._asdict()) for support in supports]
+    return _given(entry)
+
+
+def _given(entry: Entry) -> Entry:
+    return {name: value for name, value in entry.items() if value is not None}

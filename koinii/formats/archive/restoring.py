@@ -1,0 +1,131 @@
+"""An exact restore: the archive's commits become those of a new knowledge base."""
+
+from collections import defaultdict
+from typing import Any
+
+from contexts import names, search
+from contexts.engine import Engine
+from contexts.errors import KoiniiError
+from contexts.purge import STUB
+from contexts.store.schema import MOVE_WORDS
+from contexts.table import COLUMNS, STATE, fold_predicate, index_keys
+from koinii.formats.archive import layers, models
+from koinii.formats.archive.checking import Archived, Checker
+from koinii.formats.report import ImportReport
+
+_ROWS_AT_ONCE = 2000
+_SENTEXES = f"sentexes ({COLUMNS}, lookup, predicate, negated, arity, target, last_key)"
+_REVISIONS = f"revisions (handle, revised, revised_by, {STATE})"
+_VOCABULARY_TABLES = ("commits", "sentexes", "mentions", "predicates", "supports", "premises")
+
+
+class Restore:
+    def __init__(
+        self, engine: Engine, header: models.Header, checker: Checker, report: ImportReport
+    ) -> None:
+        self._engine, self._store = engine, engine.store
+        self._header, self._checker, self._report = header, checker, report
+        self._waiting: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
+        self._predicates: set[str] = set()
+        self._vocabulary = {(s.handle, s.text, s.context) for s in engine.rows.scan()}
+        self._last_handle = 0
+        self._make_room()
+
+    def _make_room(self) -> None:
+        """The archive brings the vocabulary as its own first commit had it."""
+        engine, store = self._engine, self._store
+        engine.journal.cache_changed()
+        indexed = search.indexed_through(engine.journal.head_handle)
+        if words := search.word_entries(store, 0, indexed):
+            store.forget_words(MOVE_WORDS, words)
+        for table in _VOCABULARY_TABLES:
+            store.rows(f"DELETE FROM {table}")
+        for name, version in self._header.layers.items():
+            engine.extend(name, layers.LAYERS[name]().versions[:version])
+        # A layer's statements may have put in rows, which the archive also has.
+        for table in self._checker.tables:
+            store.rows(f"DELETE FROM {table}")
+
+    def take(self, entry: models.AnyEntry | Archived) -> None:
+        match entry:
+            case Archived():
+                self._sentex(entry)
+            case models.Commit():
+                self._last_handle = entry.last_handle
+                self._add("commits", (entry.number, entry.at, entry.last_handle, entry.number))
+            case models.Agent():
+                self._report.counts["agents restored"] += 1
+                self._add("agents", (entry.key, entry.name, entry.home))
+            case models.Owner():
+                self._add("owners", (entry.context, entry.agent))
+            case models.Seat():
+                self._add("seats", (entry.channel, entry.agent, entry.context))
+            case models.Retry():
+                row = (entry.scope, entry.key, entry.request, entry.result, entry.added)
+                self._add("retry_keys", row)
+            case models.SideRow():
+                self._side_row(entry)
+
+    def _sentex(self, archived: Archived) -> None:
+        sentex, literal, revisions, supports = archived
+        handle, positive, predicate = sentex.handle, literal.positive, literal.predicate
+        target, last_key, mentions = index_keys(positive)
+        keys = (literal.key, predicate, +literal.negated, len(positive.items) - 1, target, last_key)
+        self._add(_SENTEXES, (*sentex, *keys))
+        if predicate not in (names.IMPLIES, names.EXCEPT_WHEN):
+            for key in mentions:
+                self._add("mentions", (key, handle))
+        if predicate not in self._predicates and sentex.text != STUB:
+            self._predicates.add(predicate)
+            self._add("predicates", (fold_predicate(predicate), predicate))
+        for revision in revisions:
+            self._add(_REVISIONS, (handle, revision.revised, revision.revised_by, *revision.state))
+        for support in supports:
+            facts, edges = (" ".join(map(str, part)) for part in (support.facts, support.edges))
+            self._add("supports", (support.id, handle, support.rule, facts, edges, *support[-3:]))
+            for premise in support.premises if support.removed is None else ():
+                self._add("premises", (premise, support.id))
+        if (handle, sentex.text, sentex.context) not in self._vocabulary:
+            self._report.added += 1
+
+    def _side_row(self, row: models.SideRow) -> None:
+        # One at a time, so that a row which breaks a constraint is refused with its own line.
+        columns = list(self._checker.tables[row.table].types)
+        try:
+            self._store.rows(_insert(row.table, len(columns)), [*map(row.values.get, columns)])
+        except KoiniiError as error:
+            code = "bad-archive" if error.code == "storage" else error.code
+            raise KoiniiError(code, error.message) from error
+
+    def _add(self, table: str, row: tuple[Any, ...]) -> None:
+        rows = self._waiting[table]
+        rows.append(row)
+        if len(rows) == _ROWS_AT_ONCE:
+            self._store.run_many(_insert(table, len(row)), self._waiting.pop(table))
+
+    def finish(self) -> None:
+        engine, report = self._engine, self._report
+        for table, rows in self._waiting.items():
+            self._store.run_many(_insert(table, len(rows[0])), rows)
+        self._index_words()
+        engine.journal.cache.clear()
+        for name in self._header.layers:
+            layer = layers.LAYERS[name]()
+            engine.extend(name, layer.versions)
+            if layer.rebuild is not None:
+                layer.rebuild(engine)
+        engine.journal.adopt_commits()
+        report.counts["sentexes restored"] = report.added
+        report.counts["commits restored"] = self._header.head
+
+    def _index_words(self) -> None:
+        """Block by block over the handles that are there, since an excerpt has gaps."""
+        through, after = search.indexed_through(self._last_handle), 0
+        sql = "SELECT min(handle) FROM sentexes WHERE handle > ?"
+        while (first := self._store.rows(sql, (after,))[0][0]) and first <= through:
+            after = min(through, first + _ROWS_AT_ONCE)
+            search.index_moves(self._store, first - 1, after)
+
+
+def _insert(table: str, width: int) -> str:
+    return f"INSERT INTO {table} VALUES ({', '.join('?' * width)})"
