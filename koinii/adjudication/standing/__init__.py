@@ -3,6 +3,9 @@
 `debate` turns moves into arguments, `grounded` labels them, and `reasons` says why.
 """
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from contexts.errors import KoiniiError
@@ -34,7 +37,23 @@ def standing_in(view: View, channel: str) -> dict[int, Standing]:
         raise KoiniiError(
             "bad-input", 'Claims stand or fall at one instant; give "at" a time, not "any".'
         )
-    debate = Debate(view, channel, view.at)
+    with _collector_paused():
+        return _standings(Debate(view, channel, view.at))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A debate is many small objects that all stay in use. Looking them over doubles the time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
+
+
+def _standings(debate: Debate) -> dict[int, Standing]:
     label_arguments(debate.positions, debate.proofs)
 
     proofs = set(debate.proofs)
@@ -54,4 +73,6 @@ def standing_in(view: View, channel: str) -> dict[int, Standing]:
         else:
             verdict = verdicts[position] = explain(position, proofs)
         standings[handle] = Standing(sentex, *verdict)
+    for position in debate.positions:
+        position.unlink()
     return standings

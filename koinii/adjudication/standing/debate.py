@@ -34,6 +34,7 @@ class Debate:
         self._negations: dict[Position, Position] = {}
         self._nothing = Position()
         """It has no argument, so what rests on it falls."""
+        self.positions = [self._nothing]
         self._lapsed: set[int] = set()
         """What the channel has but does not hold: hidden, defeated or outside its period."""
         self.held: dict[int, Sentex] = {}
@@ -56,10 +57,6 @@ class Debate:
         self._sort(sentexes)
         self._take_positions()
         self._argue()
-
-    @property
-    def positions(self) -> list[Position]:
-        return list({self._nothing, *self._sides.values(), *self._negations})
 
     def _sort(self, sentexes: list[Sentex]) -> None:
         view, at, excepts = self._view, self._at, self._view.theory.excepts.by_key
@@ -106,6 +103,7 @@ class Debate:
         position = self._sides.get(text)
         if position is None:
             position = self._sides[text] = Position()
+            self.positions.append(position)
         return position
 
     def _opposite(self, position: Position) -> Position:
@@ -113,6 +111,7 @@ class Debate:
         if opposite is None:
             opposite = self._negations[position] = Position()
             self._negations[opposite] = position
+            self.positions.append(opposite)
             position.oppose(opposite)
         return opposite
 

@@ -41,6 +41,10 @@ class Position:
         self.opponents.append(other)
         other.opponents.append(self)
 
+    def unlink(self) -> None:
+        """End its reference cycles, so that it is freed without the garbage collector."""
+        del self.arguments, self.opponents, self.dependants
+
 
 class Argument:
     """Making one adds it to its position. `handle` is the sentex that puts it forward."""

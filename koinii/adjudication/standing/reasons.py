@@ -1,6 +1,7 @@
 """Why a position has its label, in words and in handles."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TypeAlias
 
 from koinii.adjudication.standing.grounded import (
@@ -53,7 +54,7 @@ def _why_accepted(position: Position, proofs: set[Argument]) -> Verdict:
             return _say(ACCEPTED, "It is opposed only by the rejected {}.", against)
         if len(own) == 1:
             return _UNOPPOSED
-        doubted = [a.handle for a in own if a.rank == JUSTIFIED]
+        doubted = [a.handle for a in own if a.rank > BARE]
         return _say(ACCEPTED, "Nobody opposes it, though it gains nothing from {}.", doubted)
     best = [argument for argument in own if argument.rank == rank and argument.label is ACCEPTED]
     if best[0] in proofs:
@@ -76,7 +77,7 @@ def _why_rejected(position: Position, against: list[Argument]) -> Verdict:
         return _say(REJECTED, "It rests on the rejected {}.", fallen)
     if fallen:
         return _say(REJECTED, "Refuted by {}; its own case fell with {}.", reasons, fallen)
-    return _say(REJECTED, "Refuted by {}, and no reason was given for it.", reasons)
+    return _say(REJECTED, "Refuted by {}, with no reason given in its defence.", reasons)
 
 
 def _why_undecided(position: Position, against: list[Argument]) -> Verdict:
@@ -112,11 +113,11 @@ def _premises(arguments: Iterable[Argument], label: Label) -> list[int]:
 
 
 def _say(label: Label, words: str, *groups: Sequence[int]) -> Verdict:
-    if len(groups) == 1 and len(groups[0]) == 1:
-        return label, words.format(f"#{groups[0][0]}"), (groups[0][0],)
+    """`words` with the handles of each group in its place. None is empty; most have just one."""
+    if len(handles := tuple(chain(*groups))) == len(groups):
+        return label, words.format(*[f"#{handle}" for handle in handles]), handles
     distinct = [sorted(set(group)) for group in groups]
-    handles = dict.fromkeys(handle for group in distinct for handle in group)
-    return label, words.format(*map(_listed, distinct)), tuple(handles)
+    return label, words.format(*map(_listed, distinct)), tuple(dict.fromkeys(chain(*distinct)))
 
 
 def _listed(handles: list[int]) -> str:

@@ -106,7 +106,9 @@ class Player:
         return self._agent(speaker).justify(conclusion, cite(*premises))
 
     def _grounds(self, relation: Relation) -> list[Said]:
-        return sorted({self._preferably_by(relation.speaker, node) for node in relation.sources})
+        """In the map's order, which is the same however the files are batched."""
+        grounds = (self._preferably_by(relation.speaker, node) for node in relation.sources)
+        return list(dict.fromkeys(grounds))
 
     def _preferably_by(self, speaker: str | None, node: Node) -> Said:
         standing = self._standing(node)
