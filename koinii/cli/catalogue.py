@@ -12,6 +12,8 @@ import typer
 from contexts.errors import excerpt
 from koinii.cli.commands import COMMANDS
 from koinii.cli.errors import usage_error
+from koinii.cli.generated import command_for
+from koinii.operations import FAMILIES, OPERATIONS
 
 _HELP_OPTIONS = {"help_option_names": ["--help", "-h"]}
 
@@ -24,8 +26,15 @@ class Entry(NamedTuple):
 
 def entries() -> list[Entry]:
     """Every subcommand, in the order of `koinii --help`."""
-    written = [Entry(c.name, c.group, _summary(_written(c.module))) for c in COMMANDS]
-    return written
+    written = [Entry(c.name, c.group, _summary(_written(c.module).info.help)) for c in COMMANDS]
+    taken = {entry.name for entry in written}
+    generated = [
+        Entry(name, family.title, _summary(operation.description))
+        for family in FAMILIES
+        for operation in family.operations
+        if (name := operation.name.replace("_", "-")) not in taken
+    ]
+    return [written[0], *generated, *written[1:]]
 
 
 def overview() -> Iterator[str]:
@@ -71,7 +80,10 @@ def app_for(name: str) -> typer.Typer:
     for command in COMMANDS:
         if command.name == name:
             return _written(command.module)
-    raise _unknown(name)
+    operation = OPERATIONS.get(name.replace("-", "_"))
+    if operation is None:
+        raise _unknown(name)
+    return _alone(command_for(operation))
 
 
 def _written(module_name: str) -> typer.Typer:
@@ -86,8 +98,8 @@ def _alone(function: Callable[..., None]) -> typer.Typer:
     return app
 
 
-def _summary(app: typer.Typer) -> str:
-    return " ".join(str(app.info.help).split("\n\n")[0].split())
+def _summary(help_text: str | None) -> str:
+    return " ".join(str(help_text).split("\n\n")[0].split())
 
 
 def _unknown(name: str) -> Exception:

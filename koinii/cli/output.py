@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,9 @@ def say(line: str = "") -> None:
 
 def tell(line: str) -> None:
     """One line about the work, on standard error."""
+    # So that the two keep their order when they go to one place.
+    with suppress(OSError):
+        sys.stdout.flush()
     print(safe(line), file=sys.stderr, flush=True)
 
 
@@ -50,6 +54,14 @@ def json_text(value: Any) -> str:
 def print_json(value: Any) -> None:
     """One JSON value on one line."""
     _write(json_text(value) + "\n")
+
+
+def print_json_listing(items: Iterable[Any], page: dict[str, Any]) -> None:
+    """One JSON object, an item to a line. `page` is read last, when the items have run out."""
+    _write('{"items": [')
+    for number, item in enumerate(items):
+        _write((",\n" if number else "\n") + json_text(item))
+    _write("], " + json_text({name: page[name] for name in ("truncated", "cursor")})[1:] + "\n")
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

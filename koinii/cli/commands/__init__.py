@@ -14,4 +14,10 @@ class Command(NamedTuple):
     """Its heading in `koinii --help`."""
 
 
-COMMANDS = (Command("demo", "koinii.cli.commands.demo", "Getting started"),)
+COMMANDS = (
+    Command("demo", "koinii.cli.commands.demo", "Getting started"),
+    Command("import", "koinii.cli.commands.importing", "Files and feeds"),
+    Command("export", "koinii.cli.commands.exporting", "Files and feeds"),
+    Command("sparql", "koinii.cli.commands.sparql", "Files and feeds"),
+    Command("watch", "koinii.cli.commands.watch", "Files and feeds"),
+)

@@ -1,0 +1,1 @@
+"""The operations themselves, one family to a module. `koinii.operations.table` lists them."""

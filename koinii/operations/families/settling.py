@@ -1,0 +1,114 @@
+"""A dispute's lifecycle, and the rulings that end it."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from contexts.errors import KoiniiError
+from koinii.adjudication import lifecycle, rulings
+from koinii.adjudication.disputes import Dispute
+from koinii.operations.caller import READ, RULE, Caller
+from koinii.operations.fields import (
+    ChannelName,
+    Field,
+    OptionalSides,
+    Scope,
+    Sides,
+    Target,
+    commit_or_time,
+)
+from koinii.operations.operation import Family
+from koinii.operations.results.disputes import DISPUTES, MAJORITY_RULING, RULING, TALLY
+from koinii.operations.results.result import single
+
+family = Family("Settling disputes", RULE)
+
+
+def _seen_sides(caller: Caller, dispute: list[int] | int) -> list[int]:
+    """The handles of the two sides, both of which the caller must see."""
+    caller.check_sees([dispute] if isinstance(dispute, int) else dispute)
+    with caller.kb.engine.reading:
+        sides = lifecycle.sides_of(caller.kb.engine.present, dispute)
+    if not all(caller.sees(side.context) for side in sides):
+        raise KoiniiError("not-a-dispute", f"Nothing opposes handle {dispute}.")
+    return [side.handle for side in sides]
+
+
+@family.operation(RULING, "arbiter upheld")
+def rule(
+    caller: Caller,
+    upheld: Annotated[
+        int | str,
+        Field(
+            "The side to uphold: its handle or its sentence.", "handle or sentence", commit_or_time
+        ),
+    ],
+    arbiter: Annotated[str | None, Field("Who rules; not a party to the dispute.")] = None,
+    channel: ChannelName = None,
+    dispute: OptionalSides = None,
+) -> rulings.Ruling:
+    """Uphold one side of a dispute, which defeats the other.
+
+    Retracting the ruling undoes it. Given the upheld side's handle, the dispute may be left out.
+    """
+    if isinstance(upheld, int):
+        caller.check_sees([upheld])
+        dispute = upheld if dispute is None else dispute
+    if dispute is None:
+        raise KoiniiError("bad-input", "Give dispute, or give the upheld side by its handle.")
+    name, where = caller.name(arbiter, "arbiter"), caller.channel(channel)
+    with caller.kb.transaction():
+        return where.rule(name, _seen_sides(caller, dispute), upheld)
+
+
+@family.operation(TALLY, "target", permission=READ)
+def tally(caller: Caller, target: Target, context: Scope = None) -> rulings.Tally:
+    """Count the votes on a claim."""
+    return rulings.tally(caller.kb, target, caller.scope(context))
+
+
+@family.operation(MAJORITY_RULING, "target")
+def resolve_by_majority(
+    caller: Caller, target: Target, channel: ChannelName = None, dispute: OptionalSides = None
+) -> rulings.MajorityRuling:
+    """Rule as a channel's votes on a claim say.
+
+    A tie settles nothing, and withdraws the majority's earlier ruling.
+    """
+    where = caller.channel(channel)
+    with caller.kb.transaction():
+        caller.check_sees([target])
+        sides = _seen_sides(caller, target if dispute is None else dispute)
+        return where.resolve_by_majority(target, sides)
+
+
+@family.operation(single("state"), "dispute", permission=READ)
+def dispute_state(caller: Caller, dispute: Sides) -> str:
+    """Say if a dispute is open, notified, stale or resolved."""
+    return caller.kb.dispute_state(_seen_sides(caller, dispute))
+
+
+@family.operation(DISPUTES, "channel")
+def notify(caller: Caller, channel: ChannelName = None) -> list[Dispute]:
+    """List a channel's new disputes, and mark them notified."""
+    return caller.channel(channel).notify()
+
+
+@family.operation(DISPUTES, "channel")
+def sweep_stale(
+    caller: Caller,
+    channel: ChannelName = None,
+    after_seconds: Annotated[
+        float, Field("How long a dispute must have stood.")
+    ] = lifecycle.STALE_AFTER.total_seconds(),
+) -> list[Dispute]:
+    """List a channel's old disputes, and mark them stale."""
+    if not 0 <= after_seconds < timedelta.max.total_seconds():
+        raise KoiniiError("bad-input", f"after_seconds is a length of time, not {after_seconds}.")
+    return caller.channel(channel).sweep_stale(timedelta(seconds=after_seconds))
+
+
+@family.operation(single("dropped"), "dispute")
+def reopen(caller: Caller, dispute: Sides) -> int:
+    """Drop a dispute's notified and stale marks."""
+    with caller.kb.transaction():
+        return caller.kb.reopen(_seen_sides(caller, dispute))
