@@ -11,14 +11,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from contexts.errors import KoiniiError
+from contexts.errors import KoiniiError, excerpt
 from contexts.names import is_built_in, is_context_name
 from contexts.terms import normal_text
 from koinii.channel import Channel
 from koinii.formats.aif.census import census
 from koinii.formats.aif.dialogue import Dialogue
 from koinii.formats.aif.documents import read_document
-from koinii.formats.aif.graph import CONFLICT, INFERENCE, PROPOSITION, Graph, Node, of_type
+from koinii.formats.aif.graph import CONFLICT, INFERENCE, PROPOSITION, TYPES, Graph, Node, of_type
 from koinii.formats.aif.player import Player, Unplayable
 from koinii.formats.aif.script import Relation, Utterance, write_script
 from koinii.formats.aif.speakers import Roster
@@ -95,6 +95,11 @@ def _play(
     for node in of_type(graph.nodes, PROPOSITION):
         with _accounted(report, "proposition", node):
             player.sayings(node)
+    report.skipped += [
+        Skipped("node", node.where, f"its type, {excerpt(node.type)}, is not one of AIF's")
+        for node in graph.nodes
+        if node.type not in TYPES
+    ]
 
     kinds = [skipped.kind for skipped in report.skipped[first_skipped:]]
     for node_type, kind in _RELATIONS.items():

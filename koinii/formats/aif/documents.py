@@ -24,6 +24,8 @@ MAX_TEXT_LENGTH = MAX_TERM_LENGTH // 8
 
 
 def _spelled(value: object) -> object:
+    if type(value) is float and value.is_integer():
+        value = int(value)
     return str(value) if type(value) is int else value
 
 
@@ -100,7 +102,9 @@ def _read_json(path: Path) -> object:
             raise KoiniiError(
                 "too-large", f"{path} is over {MAX_FILE_BYTES >> 20} MiB; split the map."
             )
-        return json.loads(path.read_bytes(), strict=False)
+        if not (content := path.read_bytes()).strip():
+            raise _malformed(path, "the file is empty.")
+        return json.loads(content, strict=False)
     except OSError as error:
         raise KoiniiError(
             "unreadable", f"Cannot read {path}: {error.strerror}; check the path."

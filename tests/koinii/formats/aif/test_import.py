@@ -87,6 +87,7 @@ def test_what_makes_no_move_is_reported_with_its_reason(kb, debate):
         debate.node("CA", "", [other, circle], [circle]): "makes no move",
         circle: "makes no move",
         debate.inference([debate.node("I", " ")], one): "no text",
+        debate.node("RA.", "", [one], [other]): "its type, RA., is not",
     }
     path = debate.save()
     report = import_maps(kb, [path])
@@ -212,6 +213,7 @@ NODE = {"nodeID": 4, "type": "I", "text": "A"}
     [
         ('{"nodes": [', "line 1 column 12"),
         pytest.param("[" * 100_000, "nests too deeply", id="deep"),
+        (" ", "is empty"),
         ([], "not an argument map"),
         ({"nodes": []}, '"edges" is missing'),
         ({"nodes": [7], "edges": []}, 'entry 1 of "nodes"'),
