@@ -16,9 +16,13 @@ _REPLIES = {
 _DENIALS = ("disputed", "dispute-ended")
 
 
-def events_in(journal: Journal, reader: Reader, slots: list[Slot], since: int = 0) -> list[Record]:
-    """The events from the commit `since` on. `reader` and `slots` include what was removed."""
+def events_in(
+    journal: Journal, reader: Reader, slots: list[Slot], endings_of: set[int] | None = None
+) -> list[Record]:
+    """All events, or just the endings of some moves. `reader` and `slots` include the removed."""
     handles = [claim.sentex.handle for slot in slots for claim in slot.claims]
+    if endings_of is not None:
+        handles = list(endings_of.intersection(handles))
     replaced: dict[tuple[int, int], list[int]] = defaultdict(list)
     replacing: dict[tuple[int, int], list[int]] = defaultdict(list)
     for link in reader.view.rows.mentioning(handles):
@@ -32,12 +36,12 @@ def events_in(journal: Journal, reader: Reader, slots: list[Slot], since: int = 
         for said, (begun, ended), extra in _moves(slot):
             sentex = said.sentex
             handle, added, removed = sentex.handle, sentex.added, sentex.removed
-            if added >= since:
+            if endings_of is None:
                 event = {"event": begun, **record_of(slot, said), **extra}
                 if begun == "asserted":
                     event["supersedes"] = replaced.get((handle, added), [])
                 events.append(((added, False, handle), event))
-            if removed is not None and removed >= since:
+            if removed is not None and (endings_of is None or handle in endings_of):
                 event = {"event": ended, **record_of(slot, said), **extra}
                 event["transaction"] = transaction_id(removed)
                 event["recorded_at"] = time_text(commit_time(journal, removed))

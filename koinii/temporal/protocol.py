@@ -13,6 +13,7 @@ from koinii.temporal.policy import Policy, PolicyLike, read_policy
 from koinii.temporal.records import Record, commit_time, time_text, transaction_id
 from koinii.temporal.request import Request, read_request
 from koinii.temporal.slots import Reader, Slot
+from koinii.temporal.sources import DEFAULT_CHANNEL, Seats
 from koinii.temporal.spelling import value_term
 from koinii.temporal.trends import Trend
 from koinii.temporal.weights import Scales
@@ -43,10 +44,14 @@ def execute(
     """
     asked, rules = read_request(request), read_policy(policy)
     engine = kb.engine
-    with engine.writing if asked.writes else engine.reading:
-        channel = _checked(kb, channel)
+    channel = _checked(kb, channel)
+    if asked.writes and channel is None and engine.principal is not None:
+        # Its permission to write is for one channel, whatever else it may read.
+        channel = DEFAULT_CHANNEL
+    seats, ended = Seats(kb, channel, agent), set[int]()
+    with seats.writing() if asked.writes else engine.reading:
         if asked.writes:
-            Writer(kb, rules, channel, agent).run(asked.operation, asked.assertions)
+            ended = Writer(kb, rules, channel, seats).run(asked.operation, asked.assertions)
         reader, commit, now = _reader(kb, channel, asked.known_at, at)
         slots = _selected(reader, asked)
         scales = Scales(kb, reader, rules, now)
@@ -65,7 +70,7 @@ def execute(
             },
             "current_assertions": current,
             "conflicts": _conflicts(reader, slots, rules, asked, at),
-            "history": _history(kb, reader, asked),
+            "history": _history(kb, reader, asked, ended),
             "weight_semantics": WEIGHT_SEMANTICS,
         }
 
@@ -91,12 +96,13 @@ def weight_history(
     meaning = rules.meaning(attribute, value)
     with kb.engine.reading:
         reader, _, now = _reader(kb, _checked(kb, channel), as_of, at)
-        points = Trend(kb, reader, (entity, attribute), rules, now).points(
-            lambda found: (
-                source in (None, found["source"])
-                and rules.meaning(attribute, found["value"]) == meaning
-            )
-        )
+        (slot,) = reader.with_removed(kb.engine).slots([(entity, attribute)])
+        handles = [
+            claim.sentex.handle
+            for claim in slot.claims
+            if source in (None, claim.source) and rules.meaning(attribute, claim.value) == meaning
+        ]
+        points = Trend(kb, reader, (entity, attribute), rules, now).points(handles)
     return {"points": points, "weight_semantics": WEIGHT_SEMANTICS}
 
 
@@ -135,23 +141,16 @@ def _conflicts(
     return [conflict for slot in slots for conflict in conflicts_in(reader, slot, policy)]
 
 
-def _history(kb: "KnowledgeBase", reader: Reader, asked: Request) -> list[Record]:
+def _history(kb: "KnowledgeBase", reader: Reader, asked: Request, ended: set[int]) -> list[Record]:
     """All events for query-history; for a write, the endings that it caused."""
-    journal = kb.engine.journal
-    if asked.operation == "query-history":
-        ever = reader.with_removed(kb.engine)
-        return events_in(journal, ever, _selected(ever, asked, removed=True))
-    if not asked.writes or not reader.view.rows.store.rows(
-        "SELECT 1 FROM sentexes WHERE removed = ? LIMIT 1", (journal.commit,)
-    ):
+    if asked.operation != "query-history" and not ended:
         return []
     ever = reader.with_removed(kb.engine)
-    events = events_in(journal, ever, _selected(ever, asked), journal.commit)
-    return [event for event in events if "reason" in event]
+    slots = _selected(ever, asked, removed=True)
+    return events_in(kb.engine.journal, ever, slots, ended or None)
 
 
 def _add_trends(trend: Trend, assertions: list[Record]) -> None:
     for assertion in assertions:
-        points = trend.points(lambda found, own=assertion: found["handle"] == own["handle"])  # type: ignore[misc]
-        assertion["weight_history"] = points
+        points = assertion["weight_history"] = trend.points([assertion["handle"]])
         assertion["flags"] = list(points[-1]["flags"])

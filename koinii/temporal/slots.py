@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from contexts.engine import Engine
-from contexts.rows import Rows
 from contexts.sentences import key_prefix
 from contexts.sentex import Sentex
 from contexts.spans import NEVER, Spans, contains, without
 from contexts.view import View
-from koinii.temporal.sources import speaker_of
+from koinii.temporal.sources import source_of
 from koinii.temporal.spelling import attribute_of, attribute_term, entity_of, entity_term, value_of
 
 SlotName: TypeAlias = tuple[str, str]
@@ -55,7 +54,7 @@ class Reader:
         """The same, but what had been retracted or superseded by then is read too."""
         rows = self.view.rows
         commit = engine.journal.commit if rows.as_of is None else rows.as_of
-        return Reader(View(Rows(rows.store, commit, removed=True), self.view.theory), self.channel)
+        return Reader(View(rows.at(commit, removed=True), self.view.theory), self.channel)
 
     def slots(self, wanted: Iterable[SlotName]) -> list[Slot]:
         """These slots, in the order given."""
@@ -103,8 +102,11 @@ class Reader:
             return held
         return view.window if contains(held, view.at) else NEVER
 
+    def _source(self, sentex: Sentex) -> str:
+        return source_of(self.view.rows.store, sentex.creator or "")
+
     def _add(self, slot: Slot, sentex: Sentex, value: Any) -> None:
-        said = Said(sentex, speaker_of(self.view, sentex), value_of(value))
+        said = Said(sentex, self._source(sentex), value_of(value))
         (slot.denials if sentex.negated else slot.claims).append(said)
 
     def _with_replies(self, slots: list[Slot]) -> list[Slot]:
@@ -113,6 +115,6 @@ class Reader:
             if self.in_sight(reply) and not reply.negated:
                 target = reply.sentence.handles[-1]
                 slot, claim = homes[target]
-                said = Said(reply, speaker_of(self.view, reply), claim.value)
+                said = Said(reply, self._source(reply), claim.value)
                 slot.replies.setdefault(target, []).append(said)
         return slots

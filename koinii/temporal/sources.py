@@ -1,15 +1,17 @@
-"""Sources are agents. This says which agent each one is, and how far the registry trusts it."""
+"""Sources are agents. This says which agent each one is, and where it writes."""
 
 import re
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
+from contexts.access.permissions import ASSERT
 from contexts.errors import KoiniiError, excerpt
-from contexts.identity import Identity, agent_name
+from contexts.identity import Identity, agent_key, agent_name
 from contexts.names import REGISTRY
+from contexts.rows import Rows
 from contexts.sentences import Literal, digest
-from contexts.sentex import Sentex
+from contexts.store import Store
 from contexts.terms import List, Symbol, normal_text
-from contexts.view import View
 from koinii.temporal.spelling import text_of, text_term
 
 if TYPE_CHECKING:
@@ -41,17 +43,14 @@ def name_for(kb: "KnowledgeBase", source: str) -> str:
     return agent_name(f"{excerpt(readable).replace(chr(0), ' ')} {digest(source)}")
 
 
-def source_of(view: View, name: str) -> str:
+def source_of(store: Store, name: str) -> str:
     """The source that an agent is."""
     if _STAND_IN.search(name):
+        # Unguarded: it is only the full form of a name that the reader has already been shown.
         pattern = List((_SPELLING, name, Symbol("?source")))
-        for entry in view.rows.matching(pattern, False, {REGISTRY}):
+        for entry in Rows(store).matching(pattern, False, {REGISTRY}):
             return text_of(entry.sentence[2]) or name
     return name
-
-
-def speaker_of(view: View, sentex: Sentex) -> str:
-    return source_of(view, sentex.creator or "")
 
 
 class Seats:
@@ -63,9 +62,16 @@ class Seats:
         self._agent = agent
         self._taken: dict[str, tuple[Identity, str]] = {}
 
+    def writing(self) -> AbstractContextManager[None]:
+        """The transaction, for a caller who may make moves in the channel."""
+        return self._kb.engine.permitted(ASSERT, self._channel)
+
     def check(self, source: str) -> None:
         """Refuse a source that the caller may not speak as."""
         name = name_for(self._kb, source)
+        if self._kb.engine.principal is not None:
+            with self._kb.engine.permitted(ASSERT, self._channel, agent_key(name)):
+                pass
         if self._agent is None:
             return
         member = self._kb.channel(self._channel).agent(self._agent)
@@ -74,7 +80,7 @@ class Seats:
                 "not-a-member", f"{self._agent} is not in {self._channel}; join it first."
             )
         if name != member.name:
-            own = source_of(self._kb.engine.present, member.name)
+            own = source_of(self._kb.engine.store, member.name)
             raise KoiniiError(
                 "not-own-source",
                 f"{member.name} cannot speak as {excerpt(source)!r}; give {own!r} as the source.",
@@ -84,6 +90,7 @@ class Seats:
         """The source's agent, and the context in which it writes."""
         seat = self._taken.get(source)
         if seat is None:
+            self.check(source)
             name = name_for(self._kb, source)
             seat = self._taken[source] = self._kb.directory.join(self._channel, name, share=False)
             if name != source:

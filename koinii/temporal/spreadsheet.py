@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _REQUIRED = ("entity", "attribute", "value", "source")
 _COLUMNS = (*_REQUIRED, "valid_from", "valid_until")
+_LIKE_BOUNDS = frozenset({"from", "until", "to", "since", "start", "end", "startdate", "enddate"})
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_ROWS = 50
 _PROGRESS_EVERY = 1000
@@ -53,9 +54,9 @@ def import_facts(
     engine, journal = kb.engine, kb.engine.journal
     rows = added = 0
     sources = set()
-    with engine.writing:
+    seats = Seats(kb, channel and kb.channel(channel).name)
+    with seats.writing():
         before = journal.last_handle
-        seats = Seats(kb, channel and kb.channel(channel).name)
         ever = Reader(engine.present, None).with_removed(engine)
         any_corrections = engine.rows.ever_used(SUPERSEDES)
         try:
@@ -81,10 +82,8 @@ def import_facts(
 
 
 def _corrected(ever: Reader, literal: Literal, context: str, period: Spans) -> bool:
-    versions = ever.view.rows.where(
-        "lookup = ? AND context || '' = ? AND negated + 0 = 0", (literal.key, context)
-    )
-    same = [sentex for sentex in versions if sentex.period == period]
+    versions = ever.view.rows.with_key(literal.key, False)
+    same = [sentex for sentex in versions if (sentex.context, sentex.period) == (context, period)]
     return bool(same) and same[-1].removal == "superseded"
 
 
@@ -145,10 +144,9 @@ class _Sheet:
         """From the header on."""
         stream = io.StringIO(self._text)
         self.row = self._header_row
-        for _ in islice(_cells(stream, self._separator), self._header_row - 1):
-            pass
+        list(islice(_cells(stream, self._separator), self._header_row - 1))
         try:
-            for cells in _cells(stream, self._separator):
+            for cells in _cells(stream, self._separator, strict=True):
                 yield [cell.strip() for cell in cells]
                 self.row += 1
         except csv.Error as error:
@@ -198,11 +196,8 @@ class _Sheet:
         self.skip("column", f"{excerpt(heading)!r} is not one of {', '.join(_COLUMNS)}")
 
 
-_LIKE_BOUNDS = frozenset({"from", "until", "to", "since", "start", "end", "startdate", "enddate"})
-
-
-def _cells(stream: io.StringIO, separator: str) -> Iterator[list[str]]:
-    return csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
+def _cells(stream: io.StringIO, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _read(path: Path) -> str:

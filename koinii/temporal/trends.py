@@ -1,7 +1,7 @@
 """Weights over transaction time, and the flags for a fast rise and a fast fall."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,7 +23,8 @@ _HOUR = 3_600_000_000
 class _Moment(NamedTuple):
     commit: int
     instant: int
-    assertions: list[Record]
+    assertions: dict[int, Record]
+    """By handle."""
 
 
 class Trend:
@@ -35,8 +36,9 @@ class Trend:
         self._policy = policy
         journal = kb.engine.journal
 
-        def weighed(then: Reader, instant: int) -> list[Record]:
-            return Scales(kb, then, policy, instant).assertions(then.slots([name])[0])
+        def weighed(then: Reader, instant: int) -> dict[int, Record]:
+            found = Scales(kb, then, policy, instant).assertions(then.slots([name])[0])
+            return {assertion["handle"]: assertion for assertion in found}
 
         last = reader.view.rows.as_of
         if last is None:
@@ -50,15 +52,16 @@ class Trend:
                     self._moments.append(_Moment(commit, instant, weighed(then, instant)))
         self._moments.append(_Moment(last, now, weighed(reader, now)))
 
-    def points(self, counts: Callable[[Record], bool]) -> list[Record]:
-        """The weight of the heaviest assertion that counts, from when there first was one.
+    def points(self, handles: Collection[int]) -> list[Record]:
+        """The weight of the heaviest of these assertions, from when there first was one.
 
         While none stands, the weight is 0 and has no parts.
         """
         points: list[Record] = []
         instants: list[int] = []
         for commit, instant, assertions in self._moments:
-            best = max(filter(counts, assertions), key=lambda a: a["weight"], default=None)
+            standing = (assertions[handle] for handle in handles if handle in assertions)
+            best = max(standing, key=lambda a: a["weight"], default=None)
             if best is None and not points:
                 continue
             weight = best["weight"] if best else 0.0

@@ -26,15 +26,16 @@ class Writer:
     """Carries out one request, inside its transaction."""
 
     def __init__(
-        self, kb: "KnowledgeBase", policy: Policy, channel: str | None, agent: str | None
+        self, kb: "KnowledgeBase", policy: Policy, channel: str | None, seats: Seats
     ) -> None:
-        self._kb = kb
         self._engine = kb.engine
         self._policy = policy
         self._channel = channel
-        self._seats = Seats(kb, channel, agent)
+        self._seats = seats
+        self._ended: set[int] = set()
 
-    def run(self, operation: str, rows: list[Row]) -> None:
+    def run(self, operation: str, rows: list[Row]) -> set[int]:
+        """Returns the handles of all that it removed."""
         act = {"assert": self._assert, "corroborate": self._corroborate, "retract": self._retract}
         by_slot: dict[tuple[str, str], _Numbered] = defaultdict(list)
         checked = set()
@@ -49,6 +50,10 @@ class Writer:
             by_slot[row.entity, row.attribute].append((number, row))
         for slot in Reader(self._engine.present, self._channel).slots(by_slot):
             act[operation](slot, by_slot[slot.entity, slot.attribute])
+        return self._ended
+
+    def _end(self, sentex: Sentex, removal: str) -> None:
+        self._ended.update(self._engine.retract(sentex.handle, sentex.creator, removal).handles)
 
     def _assert(self, slot: Slot, rows: _Numbered) -> None:
         by_source: dict[str, tuple[_Numbered, list[Said]]] = {}
@@ -81,7 +86,7 @@ class Writer:
                     corrections.append((claim.sentex, cuts))
         # The old claims go first, since a functional slot has no room for both.
         for old, _ in corrections:
-            self._engine.retract(old.handle, old.creator, "superseded")
+            self._end(old, "superseded")
         handles = {}
         for number, row, identity in listed:
             with in_row(number):
@@ -113,12 +118,17 @@ class Writer:
     def _restate(self, old: Sentex, gone: Spans) -> list[int]:
         """Claim the old value again for the times that its correction leaves alone."""
         kept = without(old.period, gone)
-        return [
+        earlier = self._engine.journal.last_handle
+        handles = [
             self._engine.assert_(
                 Literal(old.sentence), old.context, old.creator, DEFAULT, period, old.confidence
             )
             for period in zip(kept[::2], kept[1::2], strict=True)
         ]
+        for handle in handles:
+            if handle > earlier:
+                self._engine.quote(handle, old.handle)
+        return handles
 
     def _claim(self, row: Row, period: Spans) -> int:
         agent, context = self._seats.of(row.source)
@@ -164,9 +174,9 @@ class Writer:
                 agreeing = claims[self._policy.meaning(slot.attribute, row.value)]
                 going |= {own.handle: (number, own) for own in _own_moves(slot, agreeing, row)}
         # Newest first, so that an endorsement goes by its own source's hand and is not swept.
-        for handle, (number, own) in sorted(going.items(), reverse=True):
+        for _, (number, own) in sorted(going.items(), reverse=True):
             with in_row(number):
-                self._engine.retract(handle, own.creator)
+                self._end(own, "retracted")
 
 
 def _own_moves(slot: Slot, agreeing: list[Said], row: Row) -> list[Sentex]:
