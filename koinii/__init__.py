@@ -28,7 +28,7 @@ from koinii.opening import open
 from koinii.speaker import cite, statement
 
 if TYPE_CHECKING:
-    from koinii import temporal
+    from koinii import clojure, temporal
     from koinii.formats.rdf import to_rdflib
 
 __all__ = [
@@ -49,6 +49,7 @@ __all__ = [
     "Term",
     "Vector",
     "cite",
+    "clojure",
     "open",
     "read",
     "show",
@@ -63,6 +64,6 @@ def __getattr__(name: str) -> Any:
     """The parts that need heavy libraries load when first named."""
     if name == "to_rdflib":
         return import_module("koinii.formats.rdf").to_rdflib
-    if name == "temporal":
+    if name in ("clojure", "temporal"):
         return import_module(f"koinii.{name}")
     raise AttributeError(f"module 'koinii' has no attribute {name!r}")

@@ -16,8 +16,10 @@ class Command(NamedTuple):
 
 COMMANDS = (
     Command("demo", "koinii.cli.commands.demo", "Getting started"),
+    Command("temporal", "koinii.cli.commands.temporal", "Dated facts"),
     Command("import", "koinii.cli.commands.importing", "Files and feeds"),
     Command("export", "koinii.cli.commands.exporting", "Files and feeds"),
     Command("sparql", "koinii.cli.commands.sparql", "Files and feeds"),
     Command("watch", "koinii.cli.commands.watch", "Files and feeds"),
+    Command("clojure", "koinii.cli.commands.clojure", "Clojure"),
 )

@@ -1,0 +1,10 @@
+"""Clojure in the conversation. Java starts when something here is first called.
+
+`koinii.clojure.vaelii` moves conversations to and from Vaelii.
+"""
+
+from koinii.clojure.calls import clojure_kb
+from koinii.clojure.data import from_clojure, to_clojure
+from koinii.clojure.running import Function, evaluate, run_script
+
+__all__ = ["Function", "clojure_kb", "evaluate", "from_clojure", "run_script", "to_clojure"]
