@@ -107,7 +107,7 @@ def _read_json(path: Path) -> object:
         return json.loads(content, strict=False)
     except OSError as error:
         raise KoiniiError(
-            "unreadable", f"Cannot read {path}: {error.strerror}; check the path."
+            "bad-file", f"Cannot read {path}: {error.strerror}; check the path."
         ) from None
     except UnicodeDecodeError:
         raise _malformed(path, "this is not UTF-8 text; save it as UTF-8.") from None
