@@ -275,7 +275,7 @@ class Engine:
         elif (
             level == MONOTONIC
             or literal.predicate in names.THEORY_PREDICATES
-            or (traits.watchers and view.theory.concerns_rules(literal))
+            or (traits.watchers and traits.concern_rules(literal))
         ):
             keep_parsed(literal.positive)
             settlement = self._settlement(creator)

@@ -1,8 +1,9 @@
 """An agent in a channel."""
 
-from dataclasses import replace
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
+from contexts.access.permissions import ASSERT
 from contexts.commits import AsOf
 from contexts.engine import Retraction
 from contexts.errors import KoiniiError
@@ -49,6 +50,9 @@ class Agent(Speaker):
         """What it has claimed or endorsed in this channel, and what follows in its context."""
         return self.channel.held_by(self.name, as_of=as_of, at=at)
 
+    def _writing(self) -> AbstractContextManager[None]:
+        return self._engine.permitted(ASSERT, self.channel.name, self._identity.key)
+
     def _identify(self) -> Identity:
         # Every move starts here, under the store's lock, so this is current for all of it.
         self._in_sight = self._engine.present.theory.lattice.seen_by(self.channel.name)
@@ -82,9 +86,4 @@ class Agent(Speaker):
         )
 
     def _report(self, retraction: Retraction) -> Retraction:
-        seen = [sentex for sentex in retraction.removed if sentex.context in self._in_sight]
-        return (
-            retraction
-            if len(seen) == len(retraction.removed)
-            else replace(retraction, removed=seen)
-        )
+        return retraction.only([s for s in retraction.removed if s.context in self._in_sight])

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+from contexts.access.permissions import ASSERT, EVERYWHERE, RULE
 from contexts.checks import not_found
-from contexts.clashes import Clash
 from contexts.commits import AsOf
 from contexts.feed import Change, Cursor
+from contexts.identity import agent_key, agent_name
 from contexts.instants import When
 from contexts.patterns import Bindings
 from contexts.sentences import SentenceLike
@@ -35,8 +36,10 @@ class Channel:
         self.kb = kb
         self.name = name
         with kb.engine.reading:
-            kb.directory.check_channel(name)
-        kb.directory.reserved.add(name)
+            if kb.engine.can_read(name):
+                kb.directory.check_channel(name)
+        if kb.engine.principal is None:
+            kb.directory.reserved.add(name)
 
     def __repr__(self) -> str:
         return f"<Channel {self.name}>"
@@ -47,7 +50,10 @@ class Channel:
         What it says here stays here. With `share`, it writes its home context instead, which
         every channel that shares that context sees.
         """
-        with self.kb.engine.writing:
+        if share:
+            # It opens the agent's other channels to this one.
+            self.kb.engine.require(ASSERT, EVERYWHERE)
+        with self.kb.engine.permitted(ASSERT, self.name, agent_key(agent_name(name))):
             return Agent(self, *self.kb.directory.join(self.name, name, share=share))
 
     def agent(self, name: str | Symbol) -> Agent | None:
@@ -164,34 +170,23 @@ class Channel:
         with self.kb.engine.reading:
             return standing_in(self.kb.engine.view(as_of, at), self.name)
 
-    # Settling. These are the owner's calls.
+    # Settling. A principal needs the permission to rule.
 
     def notify(self) -> list[Dispute]:
         """The disputes with a clash that no one has been told of. Each clash counts once."""
-        with self.kb.transaction():
-            return self._disputes_with(lifecycle.notify(self.kb, self.name))
+        with self.kb.engine.permitted(RULE, self.name):
+            return lifecycle.notify_disputes(self.kb, self.name)
 
     def sweep_stale(self, after: timedelta = lifecycle.STALE_AFTER) -> list[Dispute]:
         """Mark the clashes that have stood longer than `after`, and return their disputes."""
-        with self.kb.transaction():
-            return self._disputes_with(lifecycle.sweep_stale(self.kb, self.name, after))
-
-    def _disputes_with(self, clashes: list[Clash]) -> list[Dispute]:
-        marked = {(kind, side.handle) for kind, one, other in clashes for side in (one, other)}
-        return [
-            dispute
-            for dispute in (self.disputes() if marked else ())
-            if all(
-                any((dispute.kind, sentex.handle) in marked for sentex in side)
-                for side in (dispute.claims, dispute.counterclaims)
-            )
-        ]
+        with self.kb.engine.permitted(RULE, self.name):
+            return lifecycle.sweep_disputes(self.kb, self.name, after)
 
     def rule(
         self, arbiter: str | Symbol, dispute: DisputeLike, upheld: SentenceLike | int
     ) -> rulings.Ruling:
         """Have `arbiter` uphold one side, which defeats the other until the ruling is retracted."""
-        with self.kb.transaction():
+        with self.kb.engine.permitted(RULE, self.name):
             self._check_sees(dispute)
             return rulings.rule(self.kb, arbiter, dispute, upheld, self.name, share=False)
 
@@ -202,12 +197,12 @@ class Channel:
         self, target: int, dispute: DisputeLike | None = None
     ) -> rulings.MajorityRuling:
         """Rule as this channel's votes on the claim `target` say. A tie settles nothing."""
-        with self.kb.transaction():
+        with self.kb.engine.permitted(RULE, self.name):
             dispute = target if dispute is None else dispute
             self._check_sees(dispute)
             return rulings.resolve_by_majority(self.kb, dispute, target, self.name, share=False)
 
     def _check_sees(self, dispute: DisputeLike) -> None:
-        for side in lifecycle.sides_of(self.kb.engine.present, dispute):
+        for side in lifecycle.sides_of(self.kb.engine.present, dispute, self.name):
             if not self.kb.sees(self.name, side.context):
                 raise not_found(side.handle)

@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from contexts import retries, search
+from contexts.access.permissions import forbidden
+from contexts.access.restricted import RestrictedEngine
 from contexts.checks import check_handle, not_found, require
 from contexts.clashes import Clash, clashes
 from contexts.commits import AsOf, resolve_as_of
@@ -15,7 +17,6 @@ from contexts.identity import Directory, agent_name, same_agent
 from contexts.instants import When
 from contexts.names import context_name, writable_context
 from contexts.patterns import Bindings
-from contexts.rows import Rows
 from contexts.sentences import Literal, SentenceLike, as_term
 from contexts.sentex import STRENGTHS, Sentex
 from contexts.terms import Symbol
@@ -30,6 +31,7 @@ from koinii.conversation.pages import Page, check_limit
 from koinii.conversation.preview import Preview, rolled_back
 from koinii.conversation.threads import Thread, read_thread
 from koinii.details import Details, qualifiers_of
+from koinii.governance import Governance
 
 if TYPE_CHECKING:
     from contexts.proofs import Proof
@@ -46,15 +48,17 @@ class KnowledgeBase:
     or "any", for when it held in the world. `at` defaults to now, or to the time of `as_of`.
     """
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, directory: Directory | None = None) -> None:
         self.engine = engine
-        self.directory = Directory(engine)
+        self.directory = directory or Directory(engine)
 
     def __repr__(self) -> str:
         return f"<KnowledgeBase {self.engine.store.location}>"
 
     def close(self) -> None:
-        self.engine.store.close()
+        """Close the store. A view from `acting_as` leaves it open for its owner."""
+        if self.engine.principal is None:
+            self.engine.store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -74,7 +78,19 @@ class KnowledgeBase:
 
     def channels(self) -> list[str]:
         with self.engine.reading:
-            return self.directory.channels()
+            return [name for name in self.directory.channels() if self.engine.can_read(name)]
+
+    @property
+    def governance(self) -> Governance:
+        """Grants, bindings, clearances, classification and their audit trail."""
+        return Governance(self.engine)
+
+    def acting_as(self, principal: str) -> "KnowledgeBase":
+        """The same knowledge base as a principal finds it: what it may not read looks absent,
+        and what it was not granted is refused."""
+        if self.engine.principal is not None:
+            raise forbidden(f"{self.engine.principal} cannot act as another principal")
+        return KnowledgeBase(RestrictedEngine(self.engine, agent_name(principal)), self.directory)
 
     # Writing
 
@@ -83,7 +99,7 @@ class KnowledgeBase:
 
         A refusal that the block catches undoes only that move. Other writers wait meanwhile.
         """
-        return self.engine.writing
+        return self.engine.journal
 
     @contextmanager
     def preview(self) -> Iterator[Preview]:
@@ -286,10 +302,11 @@ class KnowledgeBase:
         """What an agent has claimed, answered or endorsed, and what follows in its contexts."""
         with self.engine.reading:
             view, identity = self.engine.view(as_of, at), self.directory.find(agent)
-            if identity is None:
+            own = [] if identity is None else self.directory.contexts_of(identity)
+            if not any(map(self.engine.can_read, own)):
                 raise KoiniiError("unknown-agent", f"There is no agent {agent}; check the name.")
-            seen = self._seen(view, context)
-            own = [c for c in self.directory.contexts_of(identity) if seen is None or c in seen]
+            if (seen := self._seen(view, context)) is not None:
+                own = [name for name in own if name in seen]
             return view.believed(positions.held_in(view, own), _optional(context))
 
     def register(
@@ -320,7 +337,7 @@ class KnowledgeBase:
             rows = view.rows
             if removed:
                 commit = self.engine.journal.commit if rows.as_of is None else rows.as_of
-                rows = Rows(rows.store, commit, removed=True)
+                rows = rows.at(commit, removed=True)
             return read_thread(rows, require(view, handle, removed=removed), seen)
 
     def search(

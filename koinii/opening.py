@@ -7,6 +7,7 @@ from contexts.engine import Engine
 from contexts.errors import KoiniiError
 from contexts.instants import Clock
 from contexts.limits import LOCK_TIMEOUT, MAX_FIRINGS
+from contexts.store import Store
 from contexts.store.sqlite import SqliteStore
 from koinii.knowledge_base import KnowledgeBase
 from koinii.vocabulary import load_vocabulary
@@ -21,13 +22,13 @@ def open(
     timeout: float = LOCK_TIMEOUT,
     max_firings: int = MAX_FIRINGS,
 ) -> KnowledgeBase:
-    """Open the knowledge base in a file, or a new one in memory.
+    """Open the knowledge base in a file or at a postgresql:// URL, or a new one in memory.
 
     A move that has returned survives a power cut; with `durability="process"`, only a crash of
     the program. `timeout` is how many seconds a writer waits for its turn. `max_firings` bounds
     what the rules may derive from one write.
     """
-    store = SqliteStore(_path_of(location), create=create, durability=durability, timeout=timeout)
+    store = open_store(location, create=create, durability=durability, timeout=timeout)
     try:
         engine = Engine(store, clock, max_firings)
         if not engine.journal.head:
@@ -38,6 +39,23 @@ def open(
         raise
 
 
+def open_store(
+    location: str | os.PathLike[str] | None, *, create: bool, durability: str, timeout: float
+) -> Store:
+    if durability not in ("full", "process"):
+        raise KoiniiError("bad-input", f'durability is "full" or "process", not {durability!r}.')
+    durable = durability == "full"
+    if isinstance(location, str) and location.startswith(("postgresql://", "postgres://")):
+        try:
+            from contexts.store.postgres import PostgresStore
+        except ImportError as error:
+            raise KoiniiError(
+                "missing-extra", 'PostgreSQL needs the extra "postgres": pip install ".[postgres]".'
+            ) from error
+        return PostgresStore(location, create=create, durable=durable, timeout=timeout)
+    return SqliteStore(_path_of(location), create=create, durable=durable, timeout=timeout)
+
+
 def _path_of(location: str | os.PathLike[str] | None) -> Path | None:
     if location is None or location == ":memory:":
         return None
@@ -45,5 +63,8 @@ def _path_of(location: str | os.PathLike[str] | None) -> Path | None:
     if not text or "\0" in text:
         raise KoiniiError("bad-input", f"{location!r} is not a path; give a file such as team.db.")
     if "://" in text:
-        raise KoiniiError("bad-input", f"Cannot open {text.split('://')[0]}:// URLs; give a path.")
+        raise KoiniiError(
+            "bad-input",
+            f"Cannot open {text.split('://')[0]}:// URLs; give a path or a postgresql:// URL.",
+        )
     return Path(text).expanduser()

@@ -1,6 +1,7 @@
 """Making moves. A `Speaker` has the owner's rights; `Agent` narrows them."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Unpack
 
 from contexts import names, retries
@@ -97,7 +98,7 @@ class Speaker:
 
     def retract(self, handle: int) -> Retraction:
         """Withdraw one's own move. The result lists all that went with it."""
-        with self._engine.writing:
+        with self._writing():
             who = self._identify()
             return self._report(self._engine.retract(self._own(who, handle), who.name))
 
@@ -106,7 +107,7 @@ class Speaker:
 
         The rebuttal stays if it was first claimed on its own, or serves another of one's disputes.
         """
-        with self._engine.writing:
+        with self._writing():
             who = self._identify()
             view = self._engine.present
             edge = self._own_dispute(who, handle)
@@ -119,6 +120,9 @@ class Speaker:
             return self._report(self._engine.retract_all(going, who.name))
 
     # What `Agent` narrows
+
+    def _writing(self) -> AbstractContextManager[None]:
+        return self._engine.writing
 
     def _identify(self) -> Identity:
         return self.kb.directory.enrol(self._name)
@@ -144,15 +148,14 @@ class Speaker:
     # The moves themselves, inside their transaction
 
     def _move(self, details: Details, make: Callable[..., int], *arguments: Any) -> int:
-        journal = self._engine.journal
-        with journal:
+        with self._writing():
             who = self._identify()
             context = self._context or who.home
             if not details:
                 return make(who, context, UNQUALIFIED, *arguments)
             how = qualifiers_of(details)
             return retries.once(
-                journal,
+                self._engine.journal,
                 f"agent {who.key}",
                 details.get("key"),
                 (make.__name__, context, how, arguments),
@@ -194,9 +197,7 @@ class Speaker:
         target = self._target(handle)
         opposite = self._permit_rebuttal(Literal(negate(target.sentence)))
         period = target.period if how.period is ALWAYS else how.period
-        rebuttal = self._engine.assert_(
-            opposite, context, who.name, DEFAULT, period, how.confidence
-        )
+        rebuttal = self._restate(target, opposite, who, context, Qualifiers(period, how.confidence))
         edge = self._reply(who, context, how, vocabulary.DISPUTES, target.handle)
         if reason is not None:
             self._reply(who, context, UNQUALIFIED, vocabulary.JUSTIFIES, rebuttal, reason)
@@ -238,11 +239,21 @@ class Speaker:
         # functional slot has no room for both.
         literal = self._permit_claim(literal)
         self._engine.retract(old, who.name, "superseded")
-        new = self._engine.assert_(literal, old.context, who.name, DEFAULT, *how)
+        new = self._restate(old, literal, who, old.context, how)
         if new != old.handle:
             link = List((_HEADS[vocabulary.SUPERSEDES], handle_term(new), handle_term(old.handle)))
             self._engine.assert_(Literal(link), old.context, who.name)
         return new
+
+    def _restate(
+        self, source: Sentex, literal: Literal, who: Identity, context: str, how: Qualifiers
+    ) -> int:
+        """Claim something that gives away what `source` says."""
+        earlier = self._engine.journal.last_handle
+        handle = self._engine.assert_(literal, context, who.name, DEFAULT, *how)
+        if handle > earlier:
+            self._engine.quote(handle, source.handle)
+        return handle
 
     def _target(self, handle: int, *, removed: bool = False) -> Sentex:
         view = self._engine.present

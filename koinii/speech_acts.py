@@ -153,7 +153,7 @@ def replies_to(
         target = check_handle(target)
     if not 0 < target <= LARGEST_HANDLE:
         return []
-    if context is None and as_of is None and at is None:
+    if context is None and as_of is None and at is None and engine.principal is None:
         # One statement is its own snapshot.
         with engine.store.lock:
             return engine.holding_now(engine.rows.replies(act, target))

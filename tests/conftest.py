@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import koinii
+from tests.on_postgres import SERVER, scratch_schema
 
 settings.register_profile(
     "seeded",
@@ -40,8 +41,18 @@ def clock():
 
 
 @pytest.fixture
-def kb(clock):
-    with koinii.open(clock=clock) as opened:
+def postgres_url():
+    if not SERVER:
+        pytest.skip("needs PostgreSQL: set KOINII_TEST_POSTGRES")
+    with scratch_schema() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgres"] if SERVER else ["sqlite"])
+def kb(request, clock):
+    """Every test of a knowledge base runs on each backend."""
+    location = request.getfixturevalue("postgres_url") if request.param == "postgres" else None
+    with koinii.open(location, clock=clock, durability="process") as opened:
         yield opened
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -24,6 +24,16 @@ class Store(ABC):
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
         self.lock = threading.RLock()
+
+    def watch(self, wake: Callable[[], None]) -> float:
+        """Have `wake` called when another connection commits, if the database can say so.
+
+        Returns how many seconds to wait for that before looking anyway.
+        """
+        return 0.02
+
+    def unwatch(self, wake: Callable[[], None]) -> None:  # noqa: B027
+        """Undo `watch`."""
 
     def wait_for_lock(self) -> None:
         if not self.lock.acquire(timeout=self.timeout):
@@ -90,6 +100,10 @@ class Store(ABC):
     @abstractmethod
     def scrub(self) -> None:
         """Leave no copy of erased bytes on disk. Called outside any transaction."""
+
+    @abstractmethod
+    def release(self) -> None:
+        """Drop the connection, unless it is in a transaction. The next statement reopens it."""
 
     @abstractmethod
     def close(self) -> None: ...

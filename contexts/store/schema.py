@@ -3,6 +3,8 @@
 Times are microseconds since 1970 in UTC. `added`, `revised` and `removed` are commit numbers.
 """
 
+from contexts.errors import KoiniiError
+
 _VERSION_1 = (
     """CREATE TABLE commits (
         number INTEGER PRIMARY KEY,
@@ -117,6 +119,31 @@ _VERSION_1 = (
         added BIGINT NOT NULL,
         PRIMARY KEY (scope, key)
     ) WITHOUT ROWID""",
+    """CREATE TABLE grants (
+        principal TEXT NOT NULL,
+        permission TEXT NOT NULL,     -- or 'bound to' an agent, or 'cleared for' a level
+        scope TEXT NOT NULL,          -- a channel, or * for everywhere
+        PRIMARY KEY (principal, permission, scope)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE classifications (
+        handle INTEGER PRIMARY KEY,
+        level SMALLINT NOT NULL       -- 0 public, 1 internal, 2 private, 3 sensitive, 4 secret
+    )""",
+    "CREATE INDEX classifications_by_level ON classifications (level)",
+    """CREATE TABLE quotations (     -- a sentex that repeats another's words without naming it
+        handle BIGINT NOT NULL,
+        source BIGINT NOT NULL,
+        PRIMARY KEY (handle, source)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE audit (          -- every change to grants and classifications
+        id INTEGER PRIMARY KEY,
+        added BIGINT NOT NULL,
+        at BIGINT NOT NULL,
+        made_by TEXT,
+        action TEXT NOT NULL,
+        subject TEXT NOT NULL,
+        detail TEXT NOT NULL
+    )""",
     """CREATE TABLE extensions (     -- the layers that keep side tables here
         name TEXT PRIMARY KEY,
         version INTEGER NOT NULL
@@ -126,3 +153,14 @@ _VERSION_1 = (
 VERSIONS = (_VERSION_1,)
 FORMAT_VERSION = len(VERSIONS)
 MOVE_WORDS = "move_words"
+
+
+def is_current(version: int, location: str) -> bool:
+    """Whether a store needs no upgrade. One from a newer Koinii is refused."""
+    if version > FORMAT_VERSION:
+        raise KoiniiError(
+            "newer-format",
+            f"{location} has format version {version}, and this Koinii reads up to "
+            f"{FORMAT_VERSION}; upgrade Koinii.",
+        )
+    return version == FORMAT_VERSION

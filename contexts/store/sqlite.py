@@ -1,32 +1,26 @@
 """The SQLite store: a WAL file, or memory."""
 
-import os
 import sqlite3
 import time
-import weakref
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from contexts.errors import KoiniiError
+from contexts.store import forks
 from contexts.store.base import Row, Store
 from contexts.store.sqlite_format import check_format, upgrade
 
-_SYNCHRONOUS = {"full": "FULL", "process": "NORMAL"}
 _CACHE_KIB = 64_000
 
 
 class SqliteStore(Store):
-    def __init__(self, path: Path | None, *, create: bool, durability: str, timeout: float) -> None:
+    def __init__(self, path: Path | None, *, create: bool, durable: bool, timeout: float) -> None:
         super().__init__(timeout)
-        if durability not in _SYNCHRONOUS:
-            raise KoiniiError(
-                "bad-input", f'durability is "full" or "process", not {durability!r}.'
-            )
         self.location = "the in-memory store" if path is None else str(path)
         self.shared = path is not None
         self._path = path and path.absolute()
-        self._durability = durability
+        self._synchronous = "FULL" if durable else "NORMAL"
         self._closed = False
         self._connection: sqlite3.Connection | None = None
         if path is not None and not create and not path.exists():
@@ -42,7 +36,7 @@ class SqliteStore(Store):
                 raise self._refusal(error) from error
             raise
         if self.shared:
-            _open_files.add(self)
+            forks.guard(self)
 
     def _connect(self) -> sqlite3.Connection:
         connection = self._connection = sqlite3.connect(
@@ -53,7 +47,7 @@ class SqliteStore(Store):
             cached_statements=512,
         )
         self._execute = connection.cursor().execute
-        connection.execute(f"PRAGMA synchronous = {_SYNCHRONOUS[self._durability]}")
+        connection.execute(f"PRAGMA synchronous = {self._synchronous}")
         # Without this, macOS reports success while the bytes are still in the drive's cache.
         connection.execute("PRAGMA fullfsync = ON")
         connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
@@ -76,6 +70,10 @@ class SqliteStore(Store):
                 if self._refusal(error).code != "busy" or time.monotonic() > deadline:
                     raise
                 time.sleep(0.005)
+
+    def release(self) -> None:
+        if self._connection is not None and not self._connection.in_transaction:
+            self._disconnect()
 
     def _disconnect(self) -> None:
         connection, self._connection = self._connection, None
@@ -174,28 +172,3 @@ class SqliteStore(Store):
             case sqlite3.SQLITE_CORRUPT:
                 return KoiniiError("damaged", f"{where} is damaged; restore it from a backup.")
         return KoiniiError("storage", f"SQLite failed on {where}: {error}.")
-
-
-# A connection that crosses a fork can corrupt its file, so each is closed just before one and
-# reopened by whichever process next uses it.
-_open_files: weakref.WeakSet[SqliteStore] = weakref.WeakSet()
-_held_for_fork: list[SqliteStore] = []
-
-
-def _before_fork() -> None:
-    for store in list(_open_files):
-        if store.lock.acquire(timeout=store.timeout):
-            _held_for_fork.append(store)
-            if store._connection is not None and not store._connection.in_transaction:
-                store._disconnect()
-
-
-def _after_fork() -> None:
-    while _held_for_fork:
-        _held_for_fork.pop().lock.release()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
-    )

@@ -5,7 +5,7 @@ from functools import partial
 
 from contexts.errors import KoiniiError
 from contexts.store.base import Store
-from contexts.store.schema import FORMAT_VERSION, MOVE_WORDS, VERSIONS
+from contexts.store.schema import FORMAT_VERSION, MOVE_WORDS, VERSIONS, is_current
 
 APPLICATION_ID = int.from_bytes(b"Koin")
 
@@ -18,13 +18,7 @@ def check_format(connection: sqlite3.Connection, location: str, *, create: bool)
     ).fetchone()
     if owner != APPLICATION_ID and (owner or version or tables or not create):
         raise KoiniiError("foreign-file", f"{location} is not a Koinii knowledge base.")
-    if version > FORMAT_VERSION:
-        raise KoiniiError(
-            "newer-format",
-            f"{location} has format version {version}, and this Koinii reads up to "
-            f"{FORMAT_VERSION}; upgrade Koinii.",
-        )
-    return bool(version == FORMAT_VERSION)
+    return is_current(version, location)
 
 
 def upgrade(connection: sqlite3.Connection, store: Store) -> None:

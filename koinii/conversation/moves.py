@@ -7,7 +7,6 @@ from typing import Any
 from contexts.commits import commit_record
 from contexts.engine import Engine
 from contexts.instants import to_datetime
-from contexts.rows import Rows
 from contexts.sentex import Sentex
 from contexts.terms import List, Term, handle_of, show
 from koinii import vocabulary
@@ -128,7 +127,7 @@ def pages_of(
     The past does not change, so the pages agree with each other though no lock is held between
     them. None stands for the open transaction.
     """
-    rows = Rows(engine.store, commit)
+    rows = engine.rows.at(commit)
     size = 64
     with engine.reading:
         few = None if contexts is None else rows.handles_in(contexts, most=20_000)

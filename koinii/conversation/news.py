@@ -13,8 +13,6 @@ from contexts.names import RECORDS_PREFIX
 from koinii.conversation.pages import Page, check_limit
 
 _BATCH = 1000
-# Commits in this process wake a subscriber at once; those of others are noticed this often.
-_POLL_SECONDS = 0.02
 _log = logging.getLogger("koinii")
 
 
@@ -28,9 +26,11 @@ def read_changes(
         page.cursor = head = engine.journal.head
         seen = None if context is None else engine.present.theory.lattice.seen_by(context)
         while batch := changes_after(engine.journal, since, size, head):
+            permitted = {s.handle for s in engine.rows.permitted([c.sentex for c in batch])}
             for change in batch:
                 where = change.sentex.context
-                if (seen is None or where in seen) and not where.startswith(RECORDS_PREFIX):
+                in_sight = (seen is None or where in seen) and not where.startswith(RECORDS_PREFIX)
+                if in_sight and change.sentex.handle in permitted:
                     if len(page) == limit:
                         page.cursor, page.truncated = page[-1].cursor, True
                         return page
@@ -62,6 +62,7 @@ class Subscription:
             """Just past the last change delivered. A later subscription can resume from it."""
             place_of(self.cursor, engine.journal.head)
             engine.journal.after_commit.append(self._news.set)
+        self._patience = engine.store.watch(self._news.set)
         self._thread = None
         if callback is not None:
             self._thread = threading.Thread(target=self._deliver, args=(callback,), daemon=True)
@@ -84,10 +85,10 @@ class Subscription:
                 self._closed = True
                 break
             self.cursor = page.cursor
-            left = _POLL_SECONDS if deadline is None else deadline - time.monotonic()
+            left = self._patience if deadline is None else deadline - time.monotonic()
             if page or left <= 0:
                 return list(page)
-            self._news.wait(min(left, _POLL_SECONDS))
+            self._news.wait(min(left, self._patience))
         return []
 
     def __iter__(self) -> Self:
@@ -114,6 +115,7 @@ class Subscription:
     def close(self) -> None:
         self._closed = True
         self._news.set()
+        self._engine.store.unwatch(self._news.set)
         with self._engine.store.lock:
             hooks = self._engine.journal.after_commit
             hooks[:] = [hook for hook in hooks if hook != self._news.set]

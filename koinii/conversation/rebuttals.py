@@ -36,7 +36,7 @@ def reasons_for(rows: Rows, dispute: Sentex) -> list[Sentex]:
 def made_by_a_dispute(rows: Rows, rebuttal: Sentex, withdrawn: Sentex) -> bool:
     """Whether the rebuttal came with a dispute, and serves none but `withdrawn`."""
     literal = literal_of(rebuttal.sentence)
-    ever = Rows(rows.store, 2**62, removed=True)
+    ever = rows.at(2**62, removed=True)
     targets = [sentex.handle for sentex in ever.with_key(literal.key, not literal.negated)]
     disputes = [
         edge

@@ -63,7 +63,10 @@ def test_a_pattern_is_a_list_with_a_predicate(kb, refused, pattern):
     refused("not-well-formed", kb.assert_, pattern, "CxA")
 
 
-def test_no_move_or_indexed_read_scans_a_table(kb, deploy, atlas, boreas):
+def test_no_move_or_indexed_read_scans_a_table():
+    kb = koinii.open()
+    deploy = kb.channel("CxDeploy")
+    atlas, boreas = deploy.join("Atlas"), deploy.join("Boreas")
     statements = {}
     store = kb.engine.store
     run = store.rows

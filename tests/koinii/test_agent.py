@@ -114,7 +114,7 @@ class TestRights:
             '(registeredAgent Atlas "Boss" 1.0)',
             "(genl mine contested)",
             "(implies (p ?t) (endorses Boreas ?t))",
-            "(exceptWhen (q ?t) (set/defaultRule (implies (p ?t) (except ?t))))",
+            "(exceptWhen (q ?t) (set/defaultRule (implies (p ?t) (contested ?t))))",
             "(implies (p ?a ?b) (genl ?a ?b))",
         ],
     )

@@ -1,0 +1,82 @@
+"""The stored grants, bindings, clearances and classifications, and the trail of their changes."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from contexts.access.permissions import LEVELS, UNLABELLED, Access
+from contexts.instants import to_datetime
+from contexts.journal import Journal
+from contexts.store import Store
+
+# Bindings and clearances are rows of `grants` too, under names that no permission has.
+BINDING = "bound to"
+CLEARANCE = "cleared for"
+
+
+class AuditEntry(NamedTuple):
+    commit: int
+    time: datetime
+    by: str | None
+    """The principal that made the change; None for the owner."""
+    action: str
+    subject: str
+    detail: str
+
+
+def load_access(store: Store, principal: str) -> Access:
+    rows = store.rows("SELECT permission, scope FROM grants WHERE principal = ?", (principal,))
+    return Access(
+        principal,
+        frozenset((name, scope) for name, scope in rows if name not in (BINDING, CLEARANCE)),
+        frozenset(scope for name, scope in rows if name == BINDING),
+        next((LEVELS.index(scope) for name, scope in rows if name == CLEARANCE), UNLABELLED),
+    )
+
+
+def principals(store: Store) -> list[str]:
+    return [row[0] for row in store.rows("SELECT DISTINCT principal FROM grants ORDER BY 1")]
+
+
+def add_grant(journal: Journal, principal: str, permission: str, scope: str) -> None:
+    sql = "INSERT INTO grants VALUES (?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1"
+    if journal.store.rows(sql, (principal, permission, scope)):
+        note(journal, "grant", principal, f"{permission} {scope}")
+
+
+def remove_grant(journal: Journal, principal: str, permission: str, scope: str) -> bool:
+    sql = "DELETE FROM grants WHERE principal = ? AND permission = ? AND scope = ? RETURNING 1"
+    removed = bool(journal.store.rows(sql, (principal, permission, scope)))
+    if removed:
+        note(journal, "revoke", principal, f"{permission} {scope}")
+    return removed
+
+
+def levels_of(store: Store, handles: Collection[int]) -> dict[int, int]:
+    """The level of each of `handles` that has been classified."""
+    sql = "SELECT handle, level FROM classifications WHERE handle IN ({})"
+    return {row[0]: row[1] for row in store.rows_in(sql, handles)}
+
+
+def set_level(journal: Journal, handle: int, level: int, by: str | None) -> None:
+    if levels_of(journal.store, [handle]).get(handle, UNLABELLED) != level:
+        journal.store.rows(
+            "INSERT INTO classifications VALUES (?, ?) "
+            "ON CONFLICT (handle) DO UPDATE SET level = excluded.level",
+            (handle, level),
+        )
+        note(journal, "classify", f"handle {handle}", LEVELS[level], by)
+
+
+def note(journal: Journal, action: str, subject: str, detail: str, by: str | None = None) -> None:
+    """Add to the audit trail, and make every process look at its permissions again."""
+    journal.store.rows(
+        "INSERT INTO audit SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ? FROM audit",
+        (journal.commit, journal.now, by, action, subject, detail),
+    )
+    journal.cache_changed()
+
+
+def audit_trail(store: Store) -> list[AuditEntry]:
+    rows = store.rows("SELECT added, at, made_by, action, subject, detail FROM audit ORDER BY id")
+    return [AuditEntry(row[0], to_datetime(row[1]), *row[2:]) for row in rows]

@@ -1,0 +1,277 @@
+"""The PostgreSQL store. A knowledge base is one schema, so a database can hold many."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from hashlib import blake2b
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import psycopg
+from psycopg.types.numeric import Int8BinaryDumper
+
+from contexts.errors import KoiniiError
+from contexts.store import forks
+from contexts.store.base import Row, Store
+from contexts.store.postgres_dialect import translate
+from contexts.store.postgres_listener import Listener
+from contexts.store.schema import FORMAT_VERSION, MOVE_WORDS, VERSIONS, is_current
+
+_SCHEMA_NAME = re.compile(r"(?!pg_)[a-z_][a-z0-9_]{0,47}")
+_LONGEST_WORD = 200
+
+
+class PostgresStore(Store):
+    shared = True
+
+    def __init__(self, url: str, *, create: bool, durable: bool, timeout: float) -> None:
+        super().__init__(timeout)
+        self._url, self._schema, self.location = _split_url(url)
+        self._settings = (
+            f'SET search_path = "{self._schema}"; '
+            f"SET lock_timeout = {max(1, int(timeout * 1000))}; "
+            # Each of our statements has one index to use, and planning costs more than running.
+            "SET enable_seqscan = off; SET plan_cache_mode = force_generic_plan; SET jit = off"
+            + ("" if durable else "; SET synchronous_commit = off")
+        )
+        key = int.from_bytes(blake2b(self._schema.encode(), digest_size=7).digest())
+        # Read committed, so that a writer sees all that was committed while it waited.
+        self._begin_write = (
+            f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({key})"
+        )
+        self._listener = Listener(self._new_connection, f"koinii_{self._schema}")
+        self._cursor: psycopg.RawCursor[Row] | None = None
+        self._transaction: str | None = None
+        self._closed = False
+        try:
+            self._prepare_schema(create)
+        except BaseException:
+            self.close()
+            raise
+        forks.guard(self)
+
+    def _new_connection(self) -> psycopg.Connection[Row]:
+        return psycopg.connect(
+            self._url,
+            autocommit=True,
+            prepare_threshold=1,
+            client_encoding="utf8",
+            connect_timeout=max(2, min(10, int(self.timeout))),
+            fallback_application_name="koinii",
+        )
+
+    def _connected(self) -> psycopg.RawCursor[Row]:
+        if self._closed:
+            raise KoiniiError("closed", f"{self.location} is closed; open it again.")
+        # Inside a transaction a lost connection stays lost, or later statements would commit alone.
+        if self._cursor is None or (self._cursor.connection.closed and not self._transaction):
+            connection = self._new_connection()
+            connection.prepared_max = 1024
+            # One integer type, so that a statement is prepared once whatever its values.
+            connection.adapters.register_dumper(int, Int8BinaryDumper)
+            connection.execute(self._settings.encode())
+            self._cursor = psycopg.RawCursor(connection)
+        return self._cursor
+
+    def _prepare_schema(self, create: bool) -> None:
+        if is_current(self._format_version(create), self.location):
+            return
+        self.begin_write()
+        try:
+            version = self._format_version(create)
+            if not version:
+                if not self.rows("SELECT 1 FROM pg_namespace WHERE nspname = ?", (self._schema,)):
+                    self.rows(f'CREATE SCHEMA "{self._schema}"')
+                self.rows("CREATE TABLE koinii_format AS SELECT 0 AS version")
+            for statements in VERSIONS[version:]:
+                for statement in statements:
+                    self.rows(statement)
+            self.create_word_index(MOVE_WORDS)
+            self.rows("UPDATE koinii_format SET version = ?", (FORMAT_VERSION,))
+            self.commit()
+        finally:
+            self.rollback()
+
+    def _format_version(self, create: bool) -> int:
+        """0 for an empty or missing schema. One that holds other tables is refused."""
+        tables = self.rows("SELECT tablename FROM pg_tables WHERE schemaname = ?", (self._schema,))
+        if ("koinii_format",) in tables:
+            return int(self.rows("SELECT version FROM koinii_format")[0][0])
+        if tables:
+            raise KoiniiError(
+                "foreign-file",
+                f"{self.location} holds tables that are not Koinii's; name an empty schema with "
+                "?schema=NAME.",
+            )
+        if not create:
+            raise KoiniiError("not-found", f"There is no knowledge base at {self.location}.")
+        if self.rows("SHOW server_encoding") != [("UTF8",)]:
+            raise KoiniiError("cannot-open", f"{self.location} must be a UTF8 database.")
+        return 0
+
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+        try:
+            cursor = self._execute(translate(sql), parameters)
+            return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+        except psycopg.Error as error:
+            raise self._refusal(error) from error
+
+    def _execute(self, sql: bytes, parameters: Sequence[Any]) -> psycopg.RawCursor[Row]:
+        cursor = self._connected()
+        try:
+            return cursor.execute(sql, parameters or None)
+        except psycopg.OperationalError:
+            # An idle connection may have outlived its server. Outside a transaction nothing
+            # writes, so trying once more is safe.
+            if self._transaction or not cursor.connection.closed:
+                raise
+        return self._connected().execute(sql, parameters or None)
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        try:
+            self._connected().executemany(translate(sql), rows)
+        except psycopg.Error as error:
+            raise self._refusal(error) from error
+
+    def _control(self, sql: str) -> None:
+        """Run a statement that starts or ends a transaction.
+
+        It goes straight to libpq, because psycopg drops its prepared statements on a rollback.
+        """
+        try:
+            for last_try in (False, True):
+                connection = self._connected().connection
+                result = connection.pgconn.exec_(sql.encode())
+                if result.status != psycopg.pq.ExecStatus.FATAL_ERROR:
+                    return
+                if last_try or self._transaction or not connection.closed:
+                    raise psycopg.errors.error_from_result(result)
+        except psycopg.Error as error:
+            raise self._refusal(error) from error
+
+    def begin_write(self) -> None:
+        self._control(self._begin_write)
+        self._transaction = "write"
+
+    def begin_read(self) -> None:
+        self._control("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        self._transaction = "read"
+
+    def commit(self) -> None:
+        try:
+            # After a failed statement, NOTIFY fails too, so a lost transaction never looks kept.
+            self._control(f"NOTIFY koinii_{self._schema}; COMMIT")
+        except KoiniiError as error:
+            if error.code != "unavailable":
+                raise
+            raise KoiniiError(
+                "outcome-unknown",
+                f"The connection to {self.location} broke during a commit, which may or may not "
+                "have been kept; send the move again with the same key.",
+            ) from error
+        self._transaction = None
+
+    def rollback(self) -> None:
+        try:
+            if self._cursor is not None and not self._cursor.connection.closed:
+                self._cursor.connection.pgconn.exec_(b"ROLLBACK")
+        finally:
+            self._transaction = None
+
+    def create_word_index(self, name: str) -> None:
+        self.rows(f"CREATE TABLE IF NOT EXISTS {name} (id BIGINT PRIMARY KEY, words tsvector)")
+        self.rows(f"CREATE INDEX IF NOT EXISTS {name}_index ON {name} USING gin (words)")
+
+    def index_words(self, name: str, entries: Iterable[tuple[int, str]]) -> None:
+        self.run_many(
+            f"INSERT INTO {name} VALUES (?, array_to_tsvector(string_to_array(?, ' ')))",
+            [(number, " ".join(_lexemes(words.split()))) for number, words in entries],
+        )
+
+    def forget_words(self, name: str, entries: Iterable[tuple[int, str]]) -> None:
+        self.rows_in(f"DELETE FROM {name} WHERE id IN ({{}})", [number for number, _ in entries])
+
+    def find_words(self, name: str, words: Sequence[str], before: int, limit: int) -> list[int]:
+        quoted = (word.replace("\\", "\\\\").replace("'", "''") for word in _lexemes(words))
+        query = " & ".join(f"'{word}'" for word in quoted)
+        select = f"SELECT id FROM {name} WHERE words @@ CAST(? AS tsquery) AND "
+        # Common words fill the page from the latest rows; rare ones are quick by their index.
+        recent = f"SELECT id, words FROM {name} WHERE id < ? ORDER BY id DESC LIMIT {32 * limit}"
+        found = self.rows(
+            f"SELECT id FROM ({recent}) AS recent WHERE words @@ CAST(? AS tsquery) "
+            "ORDER BY id DESC LIMIT ?",
+            (before, query, limit),
+        )
+        if len(found) < limit:
+            found = self.rows(
+                select + "id + 0 < ? ORDER BY id + 0 DESC LIMIT ?", (query, before, limit)
+            )
+        return [row[0] for row in found]
+
+    def scrub(self) -> None:
+        tables = self.rows("SELECT tablename FROM pg_tables WHERE schemaname = ?", (self._schema,))
+        self.rows("VACUUM (FULL, ANALYZE) " + ", ".join(f'"{row[0]}"' for row in tables))
+
+    def watch(self, wake: Callable[[], None]) -> float:
+        self._listener.add(wake)
+        return 1.0
+
+    def unwatch(self, wake: Callable[[], None]) -> None:
+        self._listener.discard(wake)
+
+    def release(self) -> None:
+        if self._cursor is not None and not self._transaction:
+            self._cursor.connection.close()
+            self._cursor = None
+
+    def close(self) -> None:
+        with self.lock:
+            self._closed = True
+            self._transaction = None
+            self.release()
+        self._listener.discard()
+
+    def _refusal(self, error: psycopg.Error) -> KoiniiError:
+        where, state = self.location, error.sqlstate or ""
+        cause = (str(error).strip().splitlines() or ["no reason given"])[0]
+        if state == "55P03":
+            return self.busy()
+        if state == "53100":
+            return KoiniiError("disk-full", f"The disk that holds {where} is full; free space.")
+        if state in ("25006", "42501"):
+            return KoiniiError("read-only", f"{where} is not writable by this role: {cause}.")
+        lost = self._cursor is None or self._cursor.connection.closed
+        if lost or state.startswith(("08", "57P")):
+            return KoiniiError("unavailable", f"Cannot reach {where}: {cause}")
+        return KoiniiError("storage", f"PostgreSQL failed on {where}: {cause}.")
+
+
+def _lexemes(words: Iterable[str]) -> set[str]:
+    """A lexeme has a size limit, so a longer word is indexed by its digest."""
+    return {
+        word if len(word) <= _LONGEST_WORD else blake2b(word.encode(), digest_size=16).hexdigest()
+        for word in words
+    }
+
+
+def _split_url(url: str) -> tuple[str, str, str]:
+    """The URL as libpq takes it, the schema that it names, and a form without its secrets."""
+    address, _, query = url.partition("?")
+    options = [option for option in query.split("&") if option]
+    named = [unquote(option[7:]) for option in options if option.startswith("schema=")]
+    schema = named[-1] if named else "koinii"
+    if not _SCHEMA_NAME.fullmatch(schema):
+        raise KoiniiError(
+            "bad-input", "A schema name is up to 48 lower-case letters, digits and underscores."
+        )
+    rest = "&".join(option for option in options if not option.startswith("schema="))
+    url = f"{address}?{rest}" if rest else address
+    try:
+        psycopg.conninfo.conninfo_to_dict(url)
+        parts = urlsplit(address)
+    except (psycopg.Error, ValueError):
+        # Their messages quote the URL, password included.
+        raise KoiniiError(
+            "bad-input", "That is not a PostgreSQL URL; write postgresql://USER@HOST:PORT/DATABASE."
+        ) from None
+    place = address.rpartition("@")[2] if "@" in address else parts.netloc + parts.path
+    return url, schema, f"postgresql://{place}?schema={schema}"

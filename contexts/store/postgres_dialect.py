@@ -1,0 +1,25 @@
+"""The few respects in which our SQL must be respelled for PostgreSQL."""
+
+import re
+from functools import lru_cache
+from itertools import count
+
+_marks = re.compile(r"'[^']*'|--[^\n]*|\?")
+_COLUMN_TYPES = (
+    (re.compile(r"\bWITHOUT ROWID\b"), ""),
+    (re.compile(r"\bINTEGER\b"), "BIGINT"),
+    (re.compile(r"\bBLOB\b"), "BYTEA"),
+    # Prefix lookups need text to sort by its bytes, as it does in SQLite.
+    (re.compile(r"\bTEXT\b"), 'TEXT COLLATE "C"'),
+)
+
+
+@lru_cache(maxsize=4096)
+def translate(sql: str) -> bytes:
+    if sql.lstrip().startswith("CREATE TABLE"):
+        for pattern, replacement in _COLUMN_TYPES:
+            sql = pattern.sub(replacement, sql)
+    number = count(1)
+    return _marks.sub(
+        lambda found: f"${next(number)}" if found[0] == "?" else found[0], sql
+    ).encode()
