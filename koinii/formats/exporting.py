@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from contexts.access.permissions import EVERYWHERE, EXPORT
 from contexts.commits import AsOf
 from contexts.errors import KoiniiError, excerpt
+from contexts.names import context_name
 from contexts.store import Store
 from contexts.store.sqlite import SqliteStore
 from contexts.terms import Symbol
@@ -54,6 +56,7 @@ def export(
         raise KoiniiError(
             "bad-format", f"{excerpt(repr(format))} is not a format; use {', '.join(FORMATS)}."
         )
+    kb.engine.require(EXPORT, EVERYWHERE if context is None else context_name(context))
     with _opened(destination, kb.engine.store) as output:
         if format == "jsonl":
             from koinii.formats.archive.lines import write_archive

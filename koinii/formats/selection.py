@@ -6,7 +6,6 @@ from contexts.commits import AsOf, commit_record
 from contexts.engine import Engine
 from contexts.errors import KoiniiError
 from contexts.names import context_name, is_built_in
-from contexts.rows import Rows
 from contexts.sentex import Sentex
 from contexts.terms import Symbol
 from contexts.theory import Theory
@@ -36,7 +35,7 @@ class Selection:
             self.last_handle = journal.last_handle
             if self.commit <= journal.head:
                 self.last_handle = commit_record(engine.store, self.commit).last_handle
-            rows = Rows(engine.store, self.commit)
+            rows = engine.rows.at(self.commit)
             # A theory of its own, since the engine's changes with each commit.
             self.view = View(rows, Theory(rows), asked.at)
             self.seen = None if self.context is None else self._seen_by(self.context)

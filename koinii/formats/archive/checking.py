@@ -1,11 +1,13 @@
 """Checking that a stream of entries is a whole knowledge base which the engine could have made."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from contexts import names
+from contexts.access.permissions import level_of
 from contexts.checks import check_form
 from contexts.errors import KoiniiError, excerpt
 from contexts.identity import agent_key
@@ -26,6 +28,7 @@ from koinii.formats.archive.entries import VERSION
 from koinii.formats.archive.excerpts import SupportRow
 
 _RANK = {section: rank for rank, section in enumerate(models.SECTIONS)}
+_is_hex = re.compile(r"(?:[0-9a-f]{2})*").fullmatch
 
 
 class Archived(NamedTuple):
@@ -35,6 +38,9 @@ class Archived(NamedTuple):
     literal: Literal
     revisions: list[models.Revision]
     supports: list[SupportRow]
+    level: int | None
+    """Its classification, if it has been given one."""
+    quotes: list[int]
 
 
 def _expect(condition: object, fault: str) -> None:
@@ -114,7 +120,7 @@ class Checker:
                     if name not in layers.LAYERS or version > len(layers.LAYERS[name]().versions):
                         message = f"Its {excerpt(name)} tables are from a newer Koinii; upgrade."
                         raise KoiniiError("newer-format", message)
-                    self.tables |= layers.tables_of(name, version)
+                self.tables = layers.tables_of(entry.layers)
             case models.Agent():
                 _expect(entry.key == agent_key(entry.name), "The key does not fit the name.")
                 _expect(not names.is_built_in(entry.home), f"No agent may own {entry.home}.")
@@ -147,7 +153,8 @@ class Checker:
         _expect(row.table in self.tables, f"No layer has the table {excerpt(row.table)}.")
         types, key = self.tables[row.table]
         for column, value in row.values.items():
-            fits = column in types and (types[column] == "TEXT") == (type(value) is str)
+            fits = column in types and (types[column] in ("TEXT", "BLOB")) == (type(value) is str)
+            fits = fits and (types[column] != "BLOB" or _is_hex(str(value)) is not None)
             _expect(fits, f"{row.table} has no column {excerpt(column)} for such a value.")
         _expect(row.values.keys() >= set(key), f"The row needs {', '.join(key)}.")
         self._once("row", row.table, *map(row.values.get, key))
@@ -192,7 +199,10 @@ class Checker:
             self._identities.add(identity)
             grounded = sentex.stated or any(support.removed is None for support in supports)
             _expect(grounded, "It is neither asserted nor supported.")
-        return Archived(sentex, literal, revisions, supports)
+        level = None if entry.classification is None else level_of(entry.classification)
+        return Archived(
+            sentex, literal, revisions, supports, level, sorted({*(entry.quotes or ())})
+        )
 
     def _literal(self, sentex: Sentex) -> Literal:
         literal = Literal(read(sentex.text))

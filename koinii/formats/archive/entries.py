@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import orjson
 
+from contexts.access.permissions import LEVELS, forbidden
 from contexts.commits import AsOf
 from contexts.errors import KoiniiError
 from contexts.instants import to_datetime, to_iso
@@ -43,6 +44,8 @@ def entries_of(
 ) -> Iterator[Entry]:
     """A header; the directory, commits, sentexes, retry keys and side tables; and a trailer."""
     engine, store = kb.engine, kb.engine.store
+    if engine.principal is not None:
+        raise forbidden(f"{engine.principal} cannot write an archive, which hides nothing")
     with tempfile.SpooledTemporaryFile(2**20) as side_rows:
         # These tables keep no history, so they are read in the snapshot that pins the commit.
         with engine.reading:
@@ -64,6 +67,9 @@ def entries_of(
             else:
                 excerpt = Excerpt(selection)
                 directory = excerpt.directory(directory)
+            left_out = sorted(present.keys() - carried)
+            if excerpt is not None and store.rows("SELECT 1 FROM audit LIMIT 1"):
+                left_out.append("grants and audit")
         yield {
             "type": HEADER,
             "version": VERSION,
@@ -84,7 +90,7 @@ def entries_of(
                 yield {"type": "retry", **dict(zip(RETRY_KEY, row, strict=True))}
         side_rows.seek(0)
         yield from map(orjson.loads, side_rows)
-    notes = [f"The {name} tables are left out." for name in sorted(present.keys() - carried)]
+    notes = [f"The {name} tables are left out." for name in left_out]
     yield {"type": "end", "sentexes": count, "notes": notes + (excerpt.notes if excerpt else [])}
 
 
@@ -106,7 +112,16 @@ def _sentexes(selection: Selection, excerpt: Excerpt | None) -> Iterator[Entry]:
         span = (page[0].handle, page[-1].handle, commit)
         revisions: defaultdict[int, list[Row]] = defaultdict(list)
         supports: defaultdict[int, list[SupportRow]] = defaultdict(list)
+        quotes: defaultdict[int, list[int]] = defaultdict(list)
         with selection.engine.reading:
+            sql = "SELECT handle, level FROM classifications WHERE handle BETWEEN ? AND ?"
+            levels = dict[int, int](store.rows(sql, span[:2]))
+            for handle, source in store.rows(
+                "SELECT handle, source FROM quotations WHERE handle BETWEEN ? AND ? "
+                "AND source <= ? ORDER BY handle, source",
+                (*span[:2], selection.last_handle),
+            ):
+                quotes[handle].append(source)
             for row in store.rows(
                 f"SELECT handle, {', '.join(REVISION)} FROM revisions "
                 "WHERE handle BETWEEN ? AND ? AND revised + 0 <= ? ORDER BY handle, revised",
@@ -124,12 +139,20 @@ def _sentexes(selection: Selection, excerpt: Excerpt | None) -> Iterator[Entry]:
                     SupportRow(number, rule, *premises, during, added, ended)
                 )
         for sentex in page:
-            reasons = supports.get(sentex.handle, [])
+            handle = sentex.handle
+            reasons, sources = supports.get(handle, []), quotes.get(handle, [])
+            level = levels.get(handle)
             if excerpt is not None:
                 if not excerpt.keeps(sentex):
                     continue
+                level, sources = excerpt.as_secret(sentex, level, sources, reasons)
                 sentex, reasons = excerpt.standing_alone(sentex, reasons)
-            yield _sentex_entry(sentex, revisions.get(sentex.handle, ()), reasons)
+            entry = _sentex_entry(sentex, revisions.get(handle, ()), reasons)
+            if level is not None:
+                entry["classification"] = LEVELS[level]
+            if sources:
+                entry["quotes"] = sources
+            yield entry
 
 
 def _sentex_entry(sentex: Sentex, revisions: Sequence[Row], supports: list[SupportRow]) -> Entry:

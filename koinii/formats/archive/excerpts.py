@@ -2,9 +2,12 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from contexts import names
+from contexts.access.grants import levels_of
+from contexts.access.permissions import UNLABELLED
 from contexts.identity import agent_key
 from contexts.lattice import ends_of
 from contexts.rows import Rows
@@ -55,6 +58,12 @@ def as_plain_assertion(sentex: Sentex, lost: list[SupportRow]) -> Sentex | None:
     )
 
 
+def strictest(own: int | None, inherited: Iterable[int]) -> int | None:
+    """The classification of a sentex that is parted from those that made it secret."""
+    highest = max(inherited, default=0)
+    return highest if highest > (UNLABELLED if own is None else own) else own
+
+
 class Excerpt:
     """Layers' records are always left out, since their side tables cannot be cut to match."""
 
@@ -87,6 +96,18 @@ class Excerpt:
         """Whether the sentex that a retry key answers with is kept."""
         handle = result.removeprefix("-")
         return self._selection.seen is None or (handle.isdigit() and self._keeps_all({int(handle)}))
+
+    def as_secret(
+        self, sentex: Sentex, level: int | None, sources: list[int], supports: list[SupportRow]
+    ) -> tuple[int | None, list[int]]:
+        """Its level and the sources that it quotes, so that it is no less secret without them."""
+        if not sources and not supports:
+            return level, sources
+        kept = [source for source in sources if self._keeps_all({source})]
+        records = [s.facts for s in supports if s.rule is None and not sentex.stated]
+        with self._selection.engine.reading:
+            levels = levels_of(self._rows.store, set(sources).difference(kept).union(*records))
+        return strictest(level, levels.values()), kept
 
     def standing_alone(
         self, sentex: Sentex, supports: list[SupportRow]

@@ -7,11 +7,10 @@ Tables are made from the layer's own statements, and never from SQL found in an 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from functools import cache
 from typing import Any, NamedTuple
 
 from contexts.engine import Engine
-from contexts.store import Row
+from contexts.store import Row, schema
 
 _PAGE = 1024
 
@@ -39,12 +38,20 @@ class Table(NamedTuple):
     key: list[str]
 
 
-@cache
-def tables_of(layer: str, version: int) -> dict[str, Table]:
-    """The shape of a layer's tables, learned in a scratch database so that any store will do."""
+def tables_of(versions: dict[str, int]) -> dict[str, Table]:
+    """The tables that are carried row by row: the engine's grants and audit, and these layers'."""
+    own = _shapes(schema.VERSIONS)
+    tables = {name: own[name] for name in ("grants", "audit")}
+    for layer, version in versions.items():
+        tables |= _shapes(LAYERS[layer]().versions[:version])
+    return tables
+
+
+def _shapes(versions: Sequence[Sequence[str]]) -> dict[str, Table]:
+    """Learned in a scratch database, so that the store may be of any kind."""
     tables = {}
     with closing(sqlite3.connect(":memory:")) as scratch:
-        for statements in LAYERS[layer]().versions[:version]:
+        for statements in versions:
             scratch.executescript(";\n".join(statements))
         for (name,) in scratch.execute("SELECT name FROM sqlite_master WHERE type = 'table'"):
             sql = "SELECT pk, name, type FROM pragma_table_info(?)"
@@ -55,12 +62,14 @@ def tables_of(layer: str, version: int) -> dict[str, Table]:
 
 
 def rows_of(engine: Engine, versions: dict[str, int]) -> Iterator[dict[str, Any]]:
-    for layer, version in versions.items():
-        for name, table in tables_of(layer, version).items():
-            for row in in_key_order(engine, name, list(table.types), table.key):
-                pairs = zip(table.types, row, strict=True)
-                values = {column: value for column, value in pairs if value is not None}
-                yield {"type": "row", "table": name, "values": values}
+    for name, table in tables_of(versions).items():
+        for row in in_key_order(engine, name, list(table.types), table.key):
+            values = {
+                column: value.hex() if table.types[column] == "BLOB" else value
+                for column, value in zip(table.types, row, strict=True)
+                if value is not None
+            }
+            yield {"type": "row", "table": name, "values": values}
 
 
 def in_key_order(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from contexts.access.permissions import forbidden
 from contexts.engine import Engine
 from contexts.errors import KoiniiError
 from koinii.formats.archive import models
@@ -22,6 +23,8 @@ def load_entries(
 ) -> ImportReport:
     """`entries` pairs each with its line, which a refusal names, as it does `source`."""
     report = ImportReport(files=1)
+    if kb.engine.principal is not None:
+        raise forbidden(f"{kb.engine.principal} cannot import an archive, which speaks for anyone")
     with kb.engine.writing:
         checker = Checker(kb.engine.store, entries)
         try:

@@ -8,6 +8,8 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from contexts import names, retries
+from contexts.access.grants import levels_of, set_level
+from contexts.access.permissions import UNLABELLED
 from contexts.errors import KoiniiError, excerpt
 from contexts.identity import Identity, agent_key
 from contexts.lattice import ends_of
@@ -17,7 +19,7 @@ from contexts.sentex import Sentex
 from contexts.terms import Collection, List, Symbol, handle_of, handle_term
 from koinii.formats.archive import models
 from koinii.formats.archive.checking import Archived, Checker
-from koinii.formats.archive.excerpts import as_plain_assertion
+from koinii.formats.archive.excerpts import as_plain_assertion, strictest
 from koinii.formats.report import ImportReport, Skipped
 
 if TYPE_CHECKING:
@@ -63,12 +65,16 @@ class Merge:
         self._handles: dict[int, int] = {}
         self._waiting: list[tuple[int | None, Archived]] = []
         self._records = 0
+        self._has_grants = False
+        self._levels: dict[int, int] = {}
+        self._sources: dict[int, list[int]] = {}
 
     def take(self, entry: models.AnyEntry | Archived) -> None:
         match entry:
             case Archived():
                 if self._contexts is None:
                     self._contexts = self._seat_agents()
+                self._note_secrecy(entry)
                 if not self._merge(entry):
                     self._waiting.append((self._checker.line, entry))
             case models.Agent():
@@ -77,6 +83,35 @@ class Merge:
                 self._owners.append(entry)
             case models.Seat():
                 self._seats.append(entry)
+            case models.SideRow(table="grants"):
+                self._has_grants = True
+
+    def _note_secrecy(self, archived: Archived) -> None:
+        sentex = archived.sentex
+        if archived.level is not None:
+            self._levels[sentex.handle] = archived.level
+        direct = [s for s in archived.supports if s.rule is None and not sentex.stated]
+        if sources := archived.quotes + [handle for s in direct for handle in s.facts]:
+            self._sources[sentex.handle] = sources
+
+    def _keep_secrets(self) -> None:
+        """Make each sentex at least as secret as it was there."""
+        engine, here, levels = self._engine, self._handles, self._levels
+        for handle in sorted((levels.keys() | self._sources.keys()) & here.keys()):
+            local, sources = here[handle], self._sources.get(handle, [])
+            is_new = local > self._first_handle
+            for source in sources if is_new else ():
+                if source in here:
+                    engine.quote(local, here[source])
+            parted = (
+                levels[source] for source in sources if source in levels and source not in here
+            )
+            level = strictest(levels.get(handle), parted)
+            # Only once, so that the owner here has the last word.
+            if level is not None and self._first_time(f"level {local} {level}"):
+                current = levels_of(engine.store, [local]).get(local, UNLABELLED)
+                if is_new or level > current:
+                    set_level(engine.journal, local, level, None)
 
     def _seat_agents(self) -> dict[str, str]:
         """The context here for each agent's context there. Channels stay as apart as they were."""
@@ -160,7 +195,10 @@ class Merge:
 
     def _is_news(self, sentex: Sentex) -> bool:
         """True only the first time that this state of the sentex is met."""
-        key = digest(f"{_origin(sentex)} {sentex.revised} {sentex.removed}")
+        return self._first_time(f"{_origin(sentex)} {sentex.revised} {sentex.removed}")
+
+    def _first_time(self, event: str) -> bool:
+        key = digest(event)
         if retries.recall(self._engine.journal, _SCOPE, key, "") is not None:
             return False
         retries.remember(self._engine.journal, _SCOPE, key, "", "")
@@ -265,6 +303,10 @@ class Merge:
         for checker.line, archived in self._waiting:
             if archived.sentex.is_move:
                 self._skip(archived.sentex, "It names or needs a sentex that cannot be merged.")
+        self._keep_secrets()
+        if self._has_grants:
+            reason = "A merge gives no one a permission; grant them again here."
+            report.skipped.append(Skipped("grants", self._source, reason))
         report.added = self._engine.journal.last_handle - self._first_handle
         if self._records:
             reason = (

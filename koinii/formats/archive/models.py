@@ -132,6 +132,8 @@ class SentexEntry(_State):
     removal: Annotated[str, Field(pattern=r"^[a-z_-]{1,40}$")] | None = None
     revisions: list[Revision] | None = None
     supports: list[Support] | None = None
+    classification: str | None = None
+    quotes: list[Number] | None = None
 
 
 class Retry(_Entry):

@@ -42,7 +42,7 @@ class Restore:
             store.rows(f"DELETE FROM {table}")
         for name, version in self._header.layers.items():
             engine.extend(name, layers.LAYERS[name]().versions[:version])
-        # A layer's statements may have put in rows, which the archive also has.
+        # A layer's statements may have put in rows, which the archive has too.
         for table in self._checker.tables:
             store.rows(f"DELETE FROM {table}")
 
@@ -67,7 +67,7 @@ class Restore:
                 self._side_row(entry)
 
     def _sentex(self, archived: Archived) -> None:
-        sentex, literal, revisions, supports = archived
+        sentex, literal, revisions, supports, level, quotes = archived
         handle, positive, predicate = sentex.handle, literal.positive, literal.predicate
         target, last_key, mentions = index_keys(positive)
         keys = (literal.key, predicate, +literal.negated, len(positive.items) - 1, target, last_key)
@@ -85,14 +85,22 @@ class Restore:
             self._add("supports", (support.id, handle, support.rule, facts, edges, *support[-3:]))
             for premise in support.premises if support.removed is None else ():
                 self._add("premises", (premise, support.id))
+        if level is not None:
+            self._add("classifications", (handle, level))
+        for source in quotes:
+            self._add("quotations", (handle, source))
         if (handle, sentex.text, sentex.context) not in self._vocabulary:
             self._report.added += 1
 
     def _side_row(self, row: models.SideRow) -> None:
         # One at a time, so that a row which breaks a constraint is refused with its own line.
-        columns = list(self._checker.tables[row.table].types)
+        types = self._checker.tables[row.table].types
+        values = {
+            column: bytes.fromhex(str(value)) if types[column] == "BLOB" else value
+            for column, value in row.values.items()
+        }
         try:
-            self._store.rows(_insert(row.table, len(columns)), [*map(row.values.get, columns)])
+            self._store.rows(_insert(row.table, len(types)), [*map(values.get, types)])
         except KoiniiError as error:
             code = "bad-archive" if error.code == "storage" else error.code
             raise KoiniiError(code, error.message) from error

@@ -117,7 +117,11 @@ class Quads:
         for support in supports_of(store, handles, self._selection.commit):
             if support.rule is not None:
                 found[support.conclusion].update((support.rule, *support.facts))
-        return found
+        rows = self._selection.view.rows
+        if rows.guard is None:
+            return found
+        readable = rows.many(set[int]().union(*found.values())).keys()
+        return {handle: premises & readable for handle, premises in found.items()}
 
     def _describe(self, sentex: Sentex, status: str, premises: set[int] | None) -> str:
         node, sentence, negated = sentex_iri(sentex.handle), sentex.positive, sentex.negated

@@ -1,5 +1,6 @@
 """SPARQL over a copy of the knowledge base. No query can write, or reach the network."""
 
+import os
 import re
 import threading
 from collections.abc import Callable
@@ -24,7 +25,7 @@ MAX_QUERY_LENGTH = 50_000
 _STACK_BYTES = 512 * 2**20
 _stack_setting = threading.Lock()
 
-_service = re.compile(r"service(\s*silent)?", re.IGNORECASE)
+_service = re.compile(r"(?P<first>s)(?P<rest>ervice(\s*silent)?)", re.IGNORECASE)
 _escaped_letter = re.compile(r"\\(?:u[0+]0|U[0+]00000)((?i:[46][1-9a-f]|[57][0-9a]))")
 _update = re.compile(
     r"(?:\s|#.*|PREFIX\s+\S*\s*<[^>]*>|BASE\s*<[^>]*>)*+"
@@ -76,16 +77,24 @@ def _check(empty: "Store", query: str) -> None:
     plain = _escaped_letter.sub(lambda found: chr(int(found[1], 16)), query)
     if not _service.search(plain):
         plain = query
-    try:
-        empty.query(_service.sub(lambda found: "Z" + found[0][1:], plain), prefixes=PREFIXES)
-    except SyntaxError as error:
+
+    def fault(respelled: str) -> SyntaxError | None:
         try:
-            empty.query(_service.sub("GRAPH", plain), prefixes=PREFIXES)
-        except SyntaxError:
-            raise _syntax_error(error) from None
+            empty.query(_service.sub(respelled, plain), prefixes=PREFIXES)
+        except SyntaxError as error:
+            return error
+        return None
+
+    # The filler is new each time, so that no misspelled name can equal another in the query.
+    error = fault(rf"\g<first>x{os.urandom(8).hex()}\g<rest>")
+    if error is None:
+        return
+    if fault("GRAPH") is None:
         raise KoiniiError(
             "no-network", "SERVICE would reach the network; export, and query both elsewhere."
-        ) from None
+        )
+    # A misspelling of the same length gives the true column.
+    raise _syntax_error(fault(r"Z\g<rest>") or error)
 
 
 def _run(store: "Store", query: str) -> SparqlResult:
