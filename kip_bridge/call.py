@@ -73,7 +73,7 @@ class Call:
 def bind(command: ast.Command, given: Mapping[str, Any]) -> Json:
     """Checked copies of the parameters that `command` names."""
     try:
-        return {name: portable(given[name], f":{name}") for name in command.parameters}
+        return {name: portable(given[name], ":" + name) for name in command.parameters}
     except KeyError as missing:
         message = f"The parameter :{missing.args[0]} has no value; pass one with the command."
         raise KipError("ReferenceError", message) from None

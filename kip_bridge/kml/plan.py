@@ -112,7 +112,8 @@ class Plan:
 
     def assign(self, element_id: str, path: tuple[Any, ...], value: Any) -> None:
         """Note a final value, so that no clause wins by coming last. MISSING is a removal."""
-        if not same_value(self._assigned.setdefault((element_id, path), value), value):
+        earlier = self._assigned.setdefault((element_id, path), value)
+        if earlier is not value and not same_value(earlier, value):
             where = ".".join(local_name(str(step)) for step in path)
             message = f"This mutation gives {where} of {element_id} two different values."
             raise KipError("DuplicateMutationTarget", message)
@@ -142,13 +143,17 @@ class Plan:
 
     def targets(self, selection: ast.Selection, beside: Any = None) -> Iterator[Target]:
         """Lowest id first. An element recurs only if `beside` reads variables that differ."""
+        if selection.where is None and selection.limit is None:
+            element_id = self.find(self.value(selection.target), "A target")["id"]
+            self.matched.add(element_id)
+            self.guard(element_id, selection.guards)
+            yield Target(element_id)
+            return
         limit = self.call.count(selection.limit, "LIMIT")
         found = self.named_by(selection.target, self.solutions(selection))
         chosen = sorted(found, key=id_order)[:limit]
-        names: list[str] = []
-        if selection.where:
-            names = sorted(variables(beside))
-            self.snapshot.load(chosen)
+        names = sorted(variables(beside))
+        self.snapshot.load(chosen)
         self.matched.update(chosen)
         for element_id in chosen:
             self.guard(element_id, selection.guards)

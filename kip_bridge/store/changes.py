@@ -1,11 +1,17 @@
 """What differs between two versions of an element: its planes, and its Change Envelope entry."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from kip_bridge.schema import local_name, same_value
+import orjson
+
+from kip_bridge.schema import local_name
 from kip_bridge.schema.values import Json
 from kip_bridge.store.elements import CORE_LINKS, Element, plane_versions, state_of, status_of
 
+Touched: TypeAlias = list[tuple[str, str]]
+"""The plane and name of each member that differs."""
+
+_ABSENT = object()
 _NESTED = {
     "attributes": "attributes",
     "facets": "facets",
@@ -33,16 +39,20 @@ class Change(NamedTuple):
     """On a purge of either kind, every earlier version. Their records are about to be erased."""
 
 
+def is_same(old: Any, new: Any) -> bool:
+    """Python holds `true` equal to 1, so what it finds equal is compared again as JSON."""
+    if old != new or type(old) is str:
+        return bool(old == new)
+    sort = orjson.OPT_SORT_KEYS
+    return orjson.dumps(old, option=sort) == orjson.dumps(new, option=sort)
+
+
 def _differing(old: Json, new: Json) -> list[str]:
-    return [
-        name
-        for name in {**old, **new}
-        if name not in old or name not in new or not same_value(old[name], new[name])
-    ]
+    added = [name for name in new if name not in old]
+    return [name for name in old if not is_same(old[name], new.get(name, _ABSENT))] + added
 
 
-def touched(before: Element, after: Element) -> list[tuple[str, str]]:
-    """The plane and name of each member that differs."""
+def touched(before: Element, after: Element) -> Touched:
     found = []
     for name in _differing(before, after):
         if name in _NESTED:
@@ -53,12 +63,12 @@ def touched(before: Element, after: Element) -> list[tuple[str, str]]:
     return found
 
 
-def advanced_planes(before: Element, after: Element) -> Json:
+def advanced_planes(before: Element, after: Element, differences: Touched) -> Json:
     """The plane counters of `after`: those of `before`, plus one for each plane that differs."""
     old = plane_versions(before)
     new = {**old, "facets": dict(old["facets"])}
     lifecycle = {"status", "merged_into", *after.get("lifecycle", ())}
-    for plane, name in touched(before, after):
+    for plane, name in differences:
         if plane == "facets":
             new["facets"][local_name(name)] = old["facets"].get(local_name(name), 0) + 1
         elif plane == "fields":
@@ -83,7 +93,7 @@ def operation(before: Element | None, after: Element) -> str:
     return "retention" if only_retention else "update"
 
 
-def entry(before: Element | None, after: Element) -> Json:
+def entry(before: Element | None, after: Element, differences: Touched) -> Json:
     """Names and versions, never values."""
     op = operation(before, after)
     found: Json = {"op": op, "kind": after["kind"], "id": after["id"]}
@@ -97,11 +107,11 @@ def entry(before: Element | None, after: Element) -> Json:
     if before is not None:
         found["old_version"] = before["_system"]["version"]
         if op != "purge":
-            found.update(_details(op, before, after))
+            found.update(_details(op, before, after, differences))
     return found
 
 
-def _details(op: str, before: Element, after: Element) -> Json:
+def _details(op: str, before: Element, after: Element, differences: Touched) -> Json:
     details: Json = {}
     if op == "merge":
         details["refs"] = {"merged_into": after["merged_into"]["id"]}
@@ -110,12 +120,12 @@ def _details(op: str, before: Element, after: Element) -> Json:
         details["state"] = {"from": read(before), "to": read(after)}
     paths = sorted(
         f"{plane}.{local_name(name) if plane in ('facets', 'structural') else name}"[:512]
-        for plane, name in touched(before, after)
+        for plane, name in differences
     )
     if paths:
         details["touched"] = paths
     old, new = plane_versions(before), plane_versions(after)
-    planes = {plane: new[plane] for plane in _differing(old, new)}
+    planes = {plane: version for plane, version in new.items() if version != old[plane]}
     if "facets" in planes:
         moved = _differing(old["facets"], new["facets"])
         planes["facets"] = {name: new["facets"][name] for name in moved}

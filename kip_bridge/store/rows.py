@@ -29,9 +29,13 @@ def add_version(space: Space, schema: Environment, element: Element, seq: int) -
 
 def close_version(space: Space, element: Element, seq: int) -> int:
     """Returns the handle of the record that was current, which the caller must remove."""
-    table = TABLES[element["kind"]]
-    sql = f"UPDATE {table} SET until = ? WHERE number = ? AND until = ? RETURNING record"
-    record: int = space.store.rows(sql, (seq, int(element["id"][2:]), OPEN))[0][0]
+    table, number = TABLES[element["kind"]], int(element["id"][2:])
+    # The current version is always the one recorded last.
+    record: int = space.store.rows(f"SELECT max(record) FROM {table} WHERE number = ?", (number,))[
+        0
+    ][0]
+    sql = f"UPDATE {table} SET until = ? WHERE number = ? AND record = ?"
+    space.store.rows(sql, (seq, number, record))
     return record
 
 

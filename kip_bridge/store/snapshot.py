@@ -76,9 +76,13 @@ class Snapshot:
 
     def get(self, element_id: str) -> Element | None:
         """The element in any state, or None if there is none that the principal may read."""
-        if element_id not in self._known:
-            self.load((element_id,))
-        return self._known[element_id]
+        known = self._known
+        if element_id not in known:
+            known[element_id] = None
+            if is_id(element_id):
+                sql = _query(KINDS[element_id[0]], ("number",), (), None, False)
+                self.admit(self.store.rows(sql, (self.seq, self.seq, int(element_id[2:]))))
+        return known[element_id]
 
     def need(self, element_id: str) -> Element:
         element = self.get(element_id)

@@ -14,11 +14,10 @@ from kip_bridge.schema import (
     check_element,
     local_name,
     reset_standing,
-    same_value,
 )
 from kip_bridge.schema.values import Json, brief
 from kip_bridge.store import changes, erasure, rows
-from kip_bridge.store.changes import Change, Version
+from kip_bridge.store.changes import Change, Touched, Version
 from kip_bridge.store.elements import (
     LETTERS,
     TERMINAL,
@@ -142,17 +141,17 @@ class Transaction:
         drafts = [
             draft
             for element_id, draft in self._drafts.items()
-            if element_id not in originals or not same_value(originals[element_id], draft)
+            if element_id not in originals or not changes.is_same(originals[element_id], draft)
         ]
         self._check(drafts)
         bases = [self._stamp(draft, originals.get(draft["id"])) for draft in drafts]
         written = []
-        for draft, base in zip(drafts, bases, strict=True):
+        for draft, (base, differences) in zip(drafts, bases, strict=True):
             before = originals.get(draft["id"])
             if draft["kind"] == "activity":
                 self._note_versions(before, draft)
             written.append(self._write(before, draft))
-            self.entries[draft["id"]] = changes.entry(base, draft)
+            self.entries[draft["id"]] = changes.entry(base, draft, differences)
             self.snapshot.seq, self._unsaved = self.seq, True
         self._drafts, self._originals, self.identities, self.guarded = {}, {}, {}, {}
         return written
@@ -192,20 +191,24 @@ class Transaction:
             )
         claimed.add((lineage, key))
 
-    def _stamp(self, draft: Element, before: Element | None) -> Element | None:
-        """Advance the version once per transaction. Returns the element as the last one left it."""
+    def _stamp(self, draft: Element, before: Element | None) -> tuple[Element | None, Touched]:
+        """Advance the version once per transaction.
+
+        Returns the element as the last transaction left it, and how the draft differs from that.
+        """
         if before is None:
-            return None
+            return None, []
         base: Element | None = before
         if before["_system"]["space_seq"] == self.seq:
             base = self.space.snapshot(self.principal, self.seq - 1).get(draft["id"])
-        if base is not None:
-            old, system = base["_system"], draft["_system"]
-            system["created"] = old.get("created") or [old["space_seq"], old["updated_at"]]
-            system.update(version=old["version"] + 1, space_seq=self.seq, updated_at=self.now)
-            if system["state"] != "purged":
-                system["plane_versions"] = changes.advanced_planes(base, draft)
-        return base
+        if base is None:
+            return None, []
+        old, system, differences = base["_system"], draft["_system"], changes.touched(base, draft)
+        system["created"] = old.get("created") or [old["space_seq"], old["updated_at"]]
+        system.update(version=old["version"] + 1, space_seq=self.seq, updated_at=self.now)
+        if system["state"] != "purged":
+            system["plane_versions"] = changes.advanced_planes(base, draft, differences)
+        return base, differences
 
     def _note_versions(self, before: Element | None, activity: Element) -> None:
         """An Activity that finishes records which versions it read and wrote."""
