@@ -1,5 +1,6 @@
 """Which sentexes cannot both be right: by negation, by `disjoint`, or by `functional`."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple
@@ -184,20 +185,28 @@ def overlap(view: View, one: Sentex, other: Sentex, during: Spans = ALWAYS) -> b
     return bool(both(both(one.held, other.held), both(during, view.window)))
 
 
-def declared_clashes(view: View) -> list[Clash]:
-    theory = view.theory
+def declared_clashes(view: View, contexts: Collection[str] | None = None) -> list[Clash]:
+    """The clashes by `disjoint` and `functional`; given `contexts`, those with both sides there."""
     marks = {
         mark.handle: mark
-        for declared in (theory.disjoint, theory.functional)
+        for declared in (view.theory.disjoint, view.theory.functional)
         for about in declared.by_key.values()
         for mark in about.values()
     }
-    facts = {fact for mark in marks.values() for fact in constrained_by(view, mark)}
+    suspects: set[Sentex] = set()
+    for mark in marks.values():
+        # Only a subject of which two different things are said can be in a clash.
+        by_subject = defaultdict(list)
+        for fact in view.believed(constrained_by(view, mark, contexts)):
+            by_subject[show(fact.sentence.items[1])].append(fact)
+        for facts in by_subject.values():
+            if any(fact.text != facts[0].text for fact in facts):
+                suspects.update(facts)
     return [
         Clash(kind, fact, other)
-        for fact in sorted(facts)
+        for fact in sorted(suspects)
         for kind, other, during in declared_opponents(view, Literal(fact.sentence), fact.context)
-        if fact.handle < other.handle and overlap(view, fact, other, during)
+        if fact.handle < other.handle and other in suspects and overlap(view, fact, other, during)
     ]
 
 
@@ -212,9 +221,7 @@ def clashes(view: View, context: str | None = None) -> list[Clash]:
         for negative in negatives
         if overlap(view, positive, negative)
         and lattice.have_common_viewer(positive.context, negative.context)
-    ] + declared_clashes(view)
-    if seen is not None:
-        found = [c for c in found if c.first.context in seen and c.second.context in seen]
+    ] + declared_clashes(view, seen)
     return sorted(found, key=lambda clash: (clash.first.handle, clash.second.handle))
 
 

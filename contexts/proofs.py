@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from contexts.clashes import literal_of, monotonic_opponents
+from contexts.instants import to_iso
 from contexts.names import GENL_CX
-from contexts.sentex import Sentex
+from contexts.sentex import MONOTONIC, Sentex
 from contexts.spans import both, contains, without
 from contexts.supports import supports_of
 from contexts.view import View
+
+_DEEPEST_PRINTED = 12
 
 
 @dataclass(repr=False, eq=False)
@@ -23,22 +26,25 @@ class Reason:
 class Proof:
     sentex: Sentex
     status: str
-    """believed, defeated, unsupported (a premise is not believed), outside-period, or removed."""
+    """believed, defeated, unsupported (a premise is not believed), blocked (by an exception that
+    holds at this time), outside-period, or removed."""
     reasons: list[Reason] = field(default_factory=list)
     defeated_by: list["Proof"] = field(default_factory=list)
     repeated: bool = False
     """Whether this sentex is explained elsewhere in the tree."""
 
-    def walk(self) -> Iterator[tuple[int, str, "Proof"]]:
+    def walk(self, deepest: int | None = None) -> Iterator[tuple[int, str, "Proof"]]:
         """Each node in reading order, after its depth and its role.
 
         The roles are goal, rule, premise, record and defeater. A firing's premises come one
-        level below its rule.
+        level below its rule. Nodes at `deepest` or below are not opened.
         """
         waiting = [(0, "goal", self)]
         while waiting:
             depth, _, proof = step = waiting.pop()
             yield step
+            if deepest is not None and depth >= deepest:
+                continue
             below = [(depth + 1, "defeater", defeater) for defeater in proof.defeated_by]
             for reason in proof.reasons:
                 if reason.rule is None:
@@ -58,19 +64,35 @@ class Proof:
         """Who said it and how it stands, in a few words."""
         sentex = self.sentex
         origin = "derived"
-        if sentex.stated or sentex.creator:
+        if sentex.stated or (sentex.creator and not any(r.rule for r in self.reasons)):
             origin = f"said by {sentex.creator}" if sentex.creator else "asserted"
-        status = sentex.removal or self.status
-        notes = [f"{origin} in {sentex.context}"] + [status] * (status != "believed")
+        notes = [f"{origin} in {sentex.context}"]
+        if sentex.belief == MONOTONIC and sentex.patches is None:
+            notes.append("monotonic")
+        for word, moment in (("from", sentex.valid_from), ("until", sentex.valid_until)):
+            if moment is not None:
+                notes.append(f"{word} {to_iso(moment)}")
+        if sentex.removal:
+            notes.append(sentex.removal + (f" by {sentex.removed_by}" if sentex.removed_by else ""))
+        elif self.status != "believed":
+            notes.append(self.status)
         return ", ".join(notes + ["explained elsewhere"] * self.repeated)
 
     def __str__(self) -> str:
+        """A long chain is cut into parts, each of which starts at the margin again."""
         lead = {"rule": "by rule ", "defeater": "defeated by ", "record": "by record "}
-        return "\n".join(
-            f"{'  ' * min(depth, 40)}{lead.get(role, '')}#{proof.sentex.handle} "
-            f"{proof.sentex.text}  [{proof.note}]"
-            for depth, role, proof in self.walk()
-        )
+        parts, printed = [self], []
+        for part in parts:
+            lines = []
+            for depth, role, proof in part.walk(_DEEPEST_PRINTED):
+                note = proof.note
+                if depth >= _DEEPEST_PRINTED and (proof.reasons or proof.defeated_by):
+                    parts.append(proof)
+                    note += ", continued below"
+                handle, text = proof.sentex[:2]
+                lines.append(f"{'  ' * depth}{lead.get(role, '')}#{handle} {text}  [{note}]")
+            printed.append("\n".join(lines))
+        return "\n\n".join(printed)
 
     __repr__ = __str__
 
@@ -97,19 +119,32 @@ def explain(view: View, goal: Sentex) -> Proof:
         frontier.clear()
         supports = supports_of(view.rows.store, level, view.rows.as_of)
         known = view.rows.many({premise for support in supports for premise in support.premises})
+        drawn = set()
         for support in supports:
+            proof = level[support.conclusion]
+            in_time = both(support.during, view.window)
+            believed = all(known[premise].holds_at(view.at) for premise in support.premises)
+            if proof.status == "believed" and not (in_time and believed):
+                continue
+            if proof.status == "unsupported" and support.rule and believed and not in_time:
+                proof.status = "blocked"
             # Who sees whom is the setting of a proof rather than a step in it.
             edges = [handle for handle in support.edges if known[handle].predicate != GENL_CX]
-            rule = None if support.rule is None else node(known[support.rule])
-            premises = [node(known[handle]) for handle in (*support.facts, *edges)]
-            level[support.conclusion].reasons.append(Reason(rule, premises))
+            steps = (*support.facts, *edges)
+            if (key := (support.conclusion, support.rule, steps)) not in drawn:
+                drawn.add(key)
+                rule = None if support.rule is None else node(known[support.rule])
+                proof.reasons.append(Reason(rule, [node(known[handle]) for handle in steps]))
     return root
 
 
 def _defeaters(view: View, sentex: Sentex) -> list[Sentex]:
-    if sentex.removed is not None or sentex.held == sentex.period:
-        return []
+    """Those that defeat it at the view's time; or, outside its period, at any time."""
     doubted = without(sentex.period, sentex.held)
+    if both(sentex.period, view.window):
+        doubted = both(doubted, view.window)
+    if sentex.removed is not None or not doubted:
+        return []
     rivals = monotonic_opponents(view, literal_of(sentex.sentence), sentex.context)
     return [other for _, other, during in rivals if both(both(during, other.label[1]), doubted)]
 

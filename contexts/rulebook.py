@@ -1,45 +1,55 @@
 """The stored rules and exceptions, indexed by the facts that concern them."""
 
 from collections.abc import Iterable
-from typing import Generic, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 from contexts.names import DISJOINT, FUNCTIONAL, GENL, IMPLIES
 from contexts.rules import Exemption, Rule, load_exemption, load_rule
 from contexts.sentences import Literal
 from contexts.sentex import Sentex
-from contexts.terms import Term, is_ground, show
+from contexts.terms import Symbol, Term, is_ground, show
 
 _Entry = TypeVar("_Entry")
+Places: TypeAlias = tuple[int, ...]
+"""Where a pattern has constants."""
+_Shape: TypeAlias = tuple[int, bool, Places]
+
+
+def constants_at(items: tuple[Term, ...], places: Places) -> str:
+    if len(places) == 1:
+        item = items[places[0]]
+        return item.text if type(item) is Symbol else show(item)
+    return " ".join([show(items[place]) for place in places])
 
 
 class PatternIndex(Generic[_Entry]):
-    """Patterns by predicate and by one constant, so that a fact meets only likely ones."""
+    """Patterns by predicate, shape and constants, so that a fact meets only those it may fit."""
 
     def __init__(self) -> None:
-        self._slots: dict[str, dict[int, dict[str, dict[tuple[int, int], _Entry]]]] = {}
+        self._slots: dict[str, dict[_Shape, dict[str, dict[tuple[int, int], _Entry]]]] = {}
 
     @staticmethod
-    def _slot(pattern: Literal) -> tuple[int, str]:
+    def _slot(pattern: Literal) -> tuple[_Shape, str]:
         items = pattern.positive.items
-        place = next((n for n in range(1, len(items)) if is_ground(items[n])), 0)
-        return place, show(items[place]) if place else ""
+        places = tuple(place for place in range(1, len(items)) if is_ground(items[place]))
+        return (len(items), pattern.negated, places), constants_at(items, places)
 
     def add(self, pattern: Literal, key: tuple[int, int], entry: _Entry) -> None:
-        place, constant = self._slot(pattern)
-        by_constant = self._slots.setdefault(pattern.predicate, {}).setdefault(place, {})
-        by_constant.setdefault(constant, {})[key] = entry
+        shape, constants = self._slot(pattern)
+        by_constants = self._slots.setdefault(pattern.predicate, {}).setdefault(shape, {})
+        by_constants.setdefault(constants, {})[key] = entry
 
     def discard(self, pattern: Literal, key: tuple[int, int]) -> None:
-        place, constant = self._slot(pattern)
-        by_place = self._slots[pattern.predicate]
-        by_constant = by_place[place]
-        del by_constant[constant][key]
+        shape, constants = self._slot(pattern)
+        by_shape = self._slots[pattern.predicate]
+        by_constants = by_shape[shape]
+        del by_constants[constants][key]
         # Empty slots go, so that a fact pays nothing for a rule that has gone.
-        if not by_constant[constant]:
-            del by_constant[constant]
-        if not by_constant:
-            del by_place[place]
-        if not by_place:
+        if not by_constants[constants]:
+            del by_constants[constants]
+        if not by_constants:
+            del by_shape[shape]
+        if not by_shape:
             del self._slots[pattern.predicate]
 
     def __contains__(self, predicate: str) -> bool:
@@ -48,21 +58,30 @@ class PatternIndex(Generic[_Entry]):
     def __bool__(self) -> bool:
         return bool(self._slots)
 
-    def near(self, predicate: str, items: tuple[Term, ...]) -> list[_Entry]:
-        """The entries whose pattern may fit a fact with these members."""
+    def shaped_like(
+        self, predicate: str, fact: Literal
+    ) -> list[tuple[Places, dict[str, dict[tuple[int, int], _Entry]]]]:
+        """The patterns of the fact's length and sign, by their constants."""
+        length = len(fact.positive.items)
+        return [
+            (shape[2], by_constants)
+            for shape, by_constants in self._slots.get(predicate, {}).items()
+            if shape[0] == length and shape[1] == fact.negated
+        ]
+
+    def near(self, predicate: str, fact: Literal) -> list[_Entry]:
+        """The entries whose pattern may fit the fact, read as one of `predicate`."""
         found: list[_Entry] = []
-        for place, by_constant in self._slots.get(predicate, {}).items():
-            if place < len(items) and (
-                near := by_constant.get(show(items[place]) if place else "")
-            ):
-                found += near.values()
+        for places, by_constants in self.shaped_like(predicate, fact):
+            if entries := by_constants.get(constants_at(fact.positive.items, places)):
+                found += entries.values()
         return found
 
     def all_for(self, predicate: str) -> list[_Entry]:
         return [
             entry
-            for by_constant in self._slots.get(predicate, {}).values()
-            for entries in by_constant.values()
+            for by_constants in self._slots.get(predicate, {}).values()
+            for entries in by_constants.values()
             for entry in entries.values()
         ]
 

@@ -22,14 +22,18 @@ UNBELIEVED: Label = (NEVER, NEVER)
 _MOST_PARSED = 8192
 _LONGEST_PARSED = 500
 _parsed: dict[str, List] = {}
+_latest_long = [""]
 
 
 def keep_parsed(sentence: List) -> List:
     """Spare the next reader of this sentence from parsing it."""
-    if len(sentence.text) <= _LONGEST_PARSED:
-        if len(_parsed) >= _MOST_PARSED:
-            _parsed.clear()
-        _parsed[sentence.text] = sentence
+    if len(sentence.text) > _LONGEST_PARSED:
+        # Of long sentences only the latest is kept.
+        _parsed.pop(_latest_long[0], None)
+        _latest_long[0] = sentence.text
+    elif len(_parsed) >= _MOST_PARSED:
+        _parsed.clear()
+    _parsed[sentence.text] = sentence
     return sentence
 
 

@@ -1,13 +1,13 @@
 """The few sentexes that govern the rest, held in memory. Each part loads on first use."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from contexts import names
 from contexts.lattice import Lattice
 from contexts.rows import Rows
-from contexts.rulebook import PatternIndex, Rulebook
+from contexts.rulebook import Places, Rulebook, constants_at
 from contexts.sentences import Literal
 from contexts.sentex import Sentex
 from contexts.taxonomy import Taxonomy
@@ -78,8 +78,15 @@ class Traits(NamedTuple):
     following: bool
     constrained: bool
     """Whether `disjoint` or `functional` may set one against another fact."""
-    watchers: list[tuple[PatternIndex[Any], str]]
-    """Where the antecedents and exceptions that they may fit are indexed."""
+    watchers: list[tuple[Places, Container[str]]]
+    """The constants of the antecedents and exceptions that they may fit."""
+
+    def concern_rules(self, literal: Literal) -> bool:
+        """Whether this one may fit an antecedent or an exception."""
+        for places, known in self.watchers:
+            if not places or constants_at(literal.positive.items, places) in known:
+                return True
+        return False
 
 
 class Theory:
@@ -156,20 +163,12 @@ class Theory:
             not literal.negated and predicate in self.following.by_key,
             not literal.negated and constrained,
             [
-                (index, name)
+                watcher
                 for index in (rulebook.antecedents, rulebook.conditions)
                 for name in satisfied
-                if name in index
+                for watcher in index.shaped_like(name, literal)
             ],
         )
-
-    def concerns_rules(self, literal: Literal) -> bool:
-        """Whether a fact may fit an antecedent or an exception."""
-        items = literal.positive.items
-        for index, name in self.traits(literal).watchers:  # noqa: SIM110
-            if index.near(name, items):
-                return True
-        return False
 
     def constrains(self, literal: Literal) -> bool:
         return self.traits(literal).constrained

@@ -26,7 +26,7 @@ Spend = Callable[[int], None]
 def matches_using(view: View, fact: Sentex, literal: Literal, spend: Spend) -> Iterator[Match]:
     antecedents = view.theory.rulebook.antecedents
     for name in view.theory.read_as(literal):
-        for rule, place in antecedents.near(name, literal.positive.items):
+        for rule, place in antecedents.near(name, literal):
             bindings = bind(rule.antecedents[place], fact, {})
             if bindings is not None:
                 yield from complete(view, rule, {place: fact}, bindings, spend)
@@ -38,7 +38,7 @@ def matches_excepted_by(
     """The matches whose `exceptWhen` the fact may satisfy, or may have satisfied."""
     rulebook = view.theory.rulebook
     for name in view.theory.read_as(literal):
-        for exemption, place in rulebook.conditions.near(name, literal.positive.items):
+        for exemption, place in rulebook.conditions.near(name, literal):
             rule = rulebook.rules.get(exemption.rule)
             bindings = bind(exemption.conditions[place], fact, {})
             if rule is not None and bindings is not None:

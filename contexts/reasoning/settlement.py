@@ -251,14 +251,14 @@ class Settlement:
         """The sentex to which the caller is adding a support that lends `label`."""
         handle, negated_strongly = self._table.find(literal, context, period)
         if handle is None:
-            theory = self._view.theory
-            if negated_strongly or theory.constrains(literal):
+            traits = self._view.theory.traits(literal)
+            if negated_strongly or traits.constrained:
                 label = after_defeat(label, defeated_during(self._view, literal, context))
             new = self._table.insert(literal, context, period, label, NONE, creator, confidence)
             if (
                 label[1]
                 or literal.predicate in names.THEORY_PREDICATES
-                or theory.concerns_rules(literal)
+                or traits.concern_rules(literal)
             ):
                 keep_parsed(literal.positive)
                 self.changed(None, new)

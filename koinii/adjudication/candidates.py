@@ -30,18 +30,26 @@ def conflict_candidates(view: View, context: str | None) -> list[ConflictCandida
     candidates = []
     for predicate, marks in view.theory.functional.by_key.items():
         declared = view.believed(list(marks.values()), context)
-        slots = defaultdict(list)
-        for claim in view.believed(constrained_by(view, declared[0]), context) if declared else ():
-            slots[show(claim.sentence.items[1])].append(claim)
-        for claims in slots.values():
-            if len({claim.text for claim in claims}) > 1:
-                rivals = [c for c in claims if any(_rivals(view, c, other) for other in claims)]
-                if rivals:
-                    candidates.append(ConflictCandidate(predicate, rivals[0].sentence[1], rivals))
+        seen = None if context is None else view.theory.lattice.seen_by(context)
+        facts = constrained_by(view, declared[0], seen) if declared else []
+        slots: dict[str, dict[object, list[Sentex]]] = defaultdict(lambda: defaultdict(list))
+        for claim in view.believed(facts, context):
+            _, subject, value = claim.sentence.items
+            # 1 and 1.0 are one number, here as in a clash.
+            slots[show(subject)][value if type(value) in (int, float) else show(value)].append(
+                claim
+            )
+        for by_value in slots.values():
+            if len(by_value) > 1 and (rivals := _rivals(view, list(by_value.values()))):
+                candidates.append(ConflictCandidate(predicate, rivals[0].sentence[1], rivals))
     return sorted(candidates, key=lambda candidate: candidate.claims[0])
 
 
-def _rivals(view: View, one: Sentex, other: Sentex) -> bool:
-    values = one.sentence.items[2], other.sentence.items[2]
-    same_number = all(type(value) in (int, float) for value in values) and values[0] == values[1]
-    return one.text != other.text and not same_number and overlap(view, one, other)
+def _rivals(view: View, groups: list[list[Sentex]]) -> list[Sentex]:
+    """The claims that hold at the same time as a claim of another group."""
+    return sorted(
+        claim
+        for own in groups
+        for claim in own
+        if any(overlap(view, claim, rival) for g in groups if g is not own for rival in g)
+    )

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from contexts.clashes import NEGATION, declared_clashes, negation_sides, overlap
+from contexts.clashes import NEGATION, clash_between, declared_clashes, negation_sides, overlap
 from contexts.sentences import Literal
 from contexts.sentex import MONOTONIC, Sentex
 from contexts.terms import List, Term, handle_of
 from contexts.view import View
-from koinii.adjudication.marks import marks_on, pair_of, state_from
-from koinii.vocabulary import ENDORSES
+from koinii.adjudication.marks import Marks, Split
+from koinii.vocabulary import ENDORSES, NOTIFIED, STALE
 
 Sides = tuple[str, list[Sentex], list[Sentex]]
 
@@ -32,6 +32,11 @@ class Dispute:
     def pair(self) -> tuple[int, int]:
         """The oldest claim on each side, by which rulings know this dispute."""
         return self.claims[0].handle, self.counterclaims[0].handle
+
+    def __str__(self) -> str:
+        rival = "" if self.kind == NEGATION else f" against {self.counterclaims[0].text}"
+        pro, con = (", ".join(side) or "no agent" for side in (self.supporters, self.opponents))
+        return f"{self.sentence}{rival}: for {pro}; against {con} [{self.state}]"
 
     @property
     def is_conflict(self) -> bool:
@@ -61,12 +66,11 @@ def opposed(
             yield NEGATION, claims, facing(negatives, claims)
 
     declared: dict[tuple[str, ...], tuple[set[Sentex], set[Sentex]]] = {}
-    for kind, one, other in declared_clashes(view):
+    for kind, one, other in declared_clashes(view, contexts):
         first, second = (one, other) if one.text < other.text else (other, one)
-        if contexts is None or {first.context, second.context} <= contexts:
-            sides = declared.setdefault((kind, first.text, second.text), (set(), set()))
-            sides[0].add(first)
-            sides[1].add(second)
+        sides = declared.setdefault((kind, first.text, second.text), (set(), set()))
+        sides[0].add(first)
+        sides[1].add(second)
     for (kind, _, _), sides in declared.items():
         older, newer = sorted(map(sorted, sides))
         yield kind, older, newer
@@ -84,32 +88,43 @@ def describe(view: View, found: Iterable[Sides], contexts: frozenset[str] | None
     groups = sorted(found, key=lambda sides: (sides[1][0], sides[2][0]))
     handles = [sentex.handle for _, pro, con in groups for sentex in pro + con]
     endorsers = defaultdict(list)
-    for reply in view.believed(
-        view.rows.where_in("predicate = ? AND target IN ({})", handles, ENDORSES)
-    ):
-        if not reply.negated and (contexts is None or reply.context in contexts):
+    for reply in view.rows.where_in("predicate = ? AND target IN ({})", handles, ENDORSES):
+        in_sight = contexts is None or reply.context in contexts
+        # An endorsement that its author has disregarded lends no name.
+        if in_sight and not reply.negated and view.believed([reply], reply.context, exact=True):
             endorsers[handle_of(reply.sentence.items[-1])].append(reply)
-    marks = marks_on(view.rows, handles)
+    marks = Marks(view.rows, [claim for _, pro, _ in groups for claim in pro])
 
     def names(side: list[Sentex]) -> list[str]:
         backing = sorted(side + [reply for sentex in side for reply in endorsers[sentex.handle]])
         return list(dict.fromkeys(sentex.creator for sentex in backing if sentex.creator))
 
-    def state(claims: list[Sentex], counterclaims: list[Sentex]) -> str:
-        if not marks:
-            return "open"
-        states = {
-            state_from(marks.get(pair_of(claim.handle, counter.handle), ()))
-            for claim in claims
-            for counter in counterclaims
-            if overlap(view, claim, counter)
-        }
-        return next(name for name in ("stale", "open", "notified") if name in states)
+    def state(split: Split) -> str:
+        return (marks.all and state_of(view, marks, split)) or "open"
 
     return [
-        Dispute(pro[0].sentence, kind, pro, con, names(pro), names(con), state(pro, con))
+        Dispute(pro[0].sentence, kind, pro, con, names(pro), names(con), state((pro, con)))
         for kind, pro, con in groups
     ]
+
+
+def state_of(view: View, marks: Marks, split: Split) -> str | None:
+    """The most pressing state among the pairs of `split` that clash; None if none does."""
+
+    def clash(one: Sentex, other: Sentex) -> bool:
+        if one.negated != other.negated and one.positive == other.positive:
+            meet = view.theory.lattice.have_common_viewer(one.context, other.context)
+            return meet and overlap(view, one, other)
+        return clash_between(view, one, other) is not None
+
+    for state, parts in (
+        ("stale", marks.divide(split, STALE, marked=True)),
+        ("open", marks.divide(split, NOTIFIED, STALE, marked=False)),
+        ("notified", [split]),
+    ):
+        if any(clash(one, other) for ones, others in parts for one in ones for other in others):
+            return state
+    return None
 
 
 def argue(view: View, sentence: Term, context: str | None) -> str:

@@ -5,13 +5,21 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, TypeAlias
 
 from contexts.checks import check_handle, require
-from contexts.clashes import Clash, clash_between, clashes, literal_of, opponents
-from contexts.errors import KoiniiError
+from contexts.clashes import (
+    NEGATION,
+    Clash,
+    declared_clashes,
+    literal_of,
+    negation_sides,
+    opponents,
+)
+from contexts.errors import KoiniiError, excerpt
 from contexts.names import context_name
 from contexts.sentex import Sentex
+from contexts.spans import both
 from contexts.view import View
-from koinii.adjudication.disputes import Dispute
-from koinii.adjudication.marks import Pair, is_ruling, marks_on, pair_of, record, state_from
+from koinii.adjudication.disputes import Dispute, Sides, disputes_in, state_of
+from koinii.adjudication.marks import Marks, Pair, Split, is_ruling, mark, unmark
 from koinii.vocabulary import NOTIFIED, STALE
 
 if TYPE_CHECKING:
@@ -23,8 +31,8 @@ DisputeLike: TypeAlias = Dispute | Clash | Sequence[int] | int
 STALE_AFTER = timedelta(days=1)
 
 
-def sides_of(view: View, dispute: DisputeLike) -> tuple[Sentex, Sentex]:
-    """The two sides, which may have gone since."""
+def sides_of(view: View, dispute: DisputeLike, channel: str | None = None) -> tuple[Sentex, Sentex]:
+    """The two sides, which may have gone since. A missing one is sought in `channel`, if given."""
     handles: Sequence[int]
     if isinstance(dispute, Dispute):
         handles = dispute.pair
@@ -33,81 +41,123 @@ def sides_of(view: View, dispute: DisputeLike) -> tuple[Sentex, Sentex]:
     elif isinstance(dispute, list | tuple) and not isinstance(dispute, Sentex):
         handles = dispute
     else:
-        handles = _with_oldest_opponent(view, require(view, check_handle(dispute)))
+        handles = _with_oldest_opponent(view, require(view, check_handle(dispute)), channel)
     sides = sorted({require(view, handle, removed=True) for handle in handles})
     if len(sides) != 2:
         raise KoiniiError("bad-input", "A dispute is named by the handles of its two sides.")
     return sides[0], sides[1]
 
 
-def _with_oldest_opponent(view: View, side: Sentex) -> Pair:
-    if side.text.startswith("(disputes "):
+def _with_oldest_opponent(view: View, side: Sentex, channel: str | None) -> Pair:
+    if side.text.startswith("(disputes ") and side.sentence.handles:
         side = require(view, side.sentence.handles[-1])
     for rival in sorted(o.sentex for o in opponents(view, literal_of(side.sentence), side.context)):
-        if not is_ruling(view.rows, rival):
+        in_sight = channel is None or view.theory.lattice.sees(channel, rival.context)
+        if in_sight and both(side.period, rival.period) and not is_ruling(view.rows, rival):
             return side.handle, rival.handle
-    raise KoiniiError("not-a-dispute", f"Nothing opposes handle {side.handle}.")
+    raise KoiniiError("not-a-dispute", f"Nothing opposes handle {side.handle}; dispute it first.")
+
+
+def split_of(view: View, dispute: DisputeLike) -> Split:
+    """All the pairs that are meant: for a `Dispute`, every claim with every counterclaim."""
+    if isinstance(dispute, Dispute):
+        return dispute.claims, dispute.counterclaims
+    one, other = sides_of(view, dispute)
+    return [one], [other]
 
 
 def dispute_state(kb: "KnowledgeBase", dispute: DisputeLike) -> str:
     """open, notified, stale or resolved."""
     with kb.engine.reading:
-        view = kb.engine.present
-        one, other = sides_of(view, dispute)
-        if one.removed or other.removed or not clash_between(view, one, other):
-            return "resolved"
-        marks = marks_on(view.rows, [other.handle])
-        return state_from(marks.get((one.handle, other.handle), ()))
+        view = kb.engine.view()
+        ones, others = (
+            view.believed(list(view.rows.many(side.handle for side in sides).values()))
+            for sides in split_of(view, dispute)
+        )
+        return state_of(view, Marks(view.rows, ones), (ones, others)) or "resolved"
 
 
 def notify(kb: "KnowledgeBase", channel: str) -> list[Clash]:
     """Mark the channel's open clashes as notified, and return them: each comes only once."""
     with kb.engine.writing:
-        fresh = [clash for clash, state in _clashes_in(kb, channel) if state == "open"]
-        return _mark(kb, NOTIFIED, fresh)
+        return _as_clashes(_mark_new(kb, channel, None))
 
 
 def sweep_stale(kb: "KnowledgeBase", channel: str, after: timedelta = STALE_AFTER) -> list[Clash]:
     """Mark as stale, and return, the clashes whose younger side is older than `after`."""
     with kb.engine.writing:
-        cutoff = kb.engine.journal.now - after // timedelta(microseconds=1)
-        old = [
-            clash
-            for clash, state in _clashes_in(kb, channel)
-            if state != "stale" and max(clash.first.created, clash.second.created) < cutoff
-        ]
-        return _mark(kb, STALE, old)
+        return _as_clashes(_mark_new(kb, channel, _checked(after)))
+
+
+def notify_disputes(kb: "KnowledgeBase", channel: str) -> list[Dispute]:
+    """As `notify`, grouped."""
+    with kb.engine.writing:
+        return _as_disputes(kb, channel, _mark_new(kb, channel, None))
+
+
+def sweep_disputes(kb: "KnowledgeBase", channel: str, after: timedelta) -> list[Dispute]:
+    """As `sweep_stale`, grouped."""
+    with kb.engine.writing:
+        return _as_disputes(kb, channel, _mark_new(kb, channel, _checked(after)))
 
 
 def reopen(kb: "KnowledgeBase", dispute: DisputeLike) -> int:
     """Drop a dispute's marks, and return how many there were."""
     with kb.engine.writing:
-        view = kb.engine.present
-        if isinstance(dispute, Dispute):
-            handles = {side.handle for side in dispute.claims + dispute.counterclaims}
-        else:
-            handles = {side.handle for side in sides_of(view, dispute)}
-        marks = [
-            mark
-            for pair, by_predicate in marks_on(view.rows, handles).items()
-            if handles.issuperset(pair)
-            for mark in by_predicate.values()
+        return unmark(kb.engine, split_of(kb.engine.present, dispute))
+
+
+def _checked(after: timedelta) -> timedelta:
+    if not isinstance(after, timedelta) or after < timedelta(0):
+        raise KoiniiError(
+            "bad-input", f"after is a timedelta of zero or more, not {excerpt(repr(after))}."
+        )
+    return after
+
+
+def _mark_new(kb: "KnowledgeBase", channel: str, stale_after: timedelta | None) -> list[Sides]:
+    """Mark the unmarked as notified; or, given `stale_after`, the old as stale."""
+    engine, view = kb.engine, kb.engine.view()
+    seen = view.theory.lattice.seen_by(context_name(channel))
+    found: list[Sides] = [
+        (NEGATION, view.believed(positives), view.believed(negatives))
+        for positives, negatives in negation_sides(view.rows, seen)
+    ]
+    found += [(kind, [one], [other]) for kind, one, other in declared_clashes(view, seen)]
+    predicate, enough = NOTIFIED, [NOTIFIED, STALE]
+    if stale_after is not None:
+        predicate, enough = STALE, [STALE]
+        cutoff = engine.journal.now - stale_after // timedelta(microseconds=1)
+        found = [
+            (
+                kind,
+                [s for s in ones if s.created < cutoff],
+                [s for s in others if s.created < cutoff],
+            )
+            for kind, ones, others in found
         ]
-        kb.engine.retract_all(marks)
-        return len(marks)
+    marks = Marks(view.rows, [one for _, ones, _ in found for one in ones])
+    fresh = [
+        (kind, *part)
+        for kind, ones, others in found
+        for part in marks.divide((ones, others), *enough, marked=False)
+    ]
+    for _, ones, others in fresh:
+        mark(engine, predicate, (s.handle for s in ones), (s.handle for s in others))
+    return fresh
 
 
-def _clashes_in(kb: "KnowledgeBase", channel: str) -> list[tuple[Clash, str]]:
-    view = kb.engine.view()
-    found = {
-        clash: pair_of(clash.first.handle, clash.second.handle)
-        for clash in clashes(view, context_name(channel))
-    }
-    marks = marks_on(view.rows, {pair[1] for pair in found.values()})
-    return [(clash, state_from(marks.get(pair, ()))) for clash, pair in found.items()]
+def _as_clashes(found: list[Sides]) -> list[Clash]:
+    return [
+        Clash(kind, one, other) for kind, ones, others in found for one in ones for other in others
+    ]
 
 
-def _mark(kb: "KnowledgeBase", predicate: str, marked: list[Clash]) -> list[Clash]:
-    for clash in marked:
-        record(kb.engine, predicate, *pair_of(clash.first.handle, clash.second.handle))
-    return marked
+def _as_disputes(kb: "KnowledgeBase", channel: str, found: list[Sides]) -> list[Dispute]:
+    def subject(kind: str, ones: list[Sentex], others: list[Sentex]) -> frozenset[object]:
+        keys = (literal_of(sides[0].sentence).key for sides in (ones, others))
+        return frozenset({kind, *keys})
+
+    marked = {subject(*sides) for sides in found}
+    disputes = disputes_in(kb.engine.view(), channel) if marked else []
+    return [d for d in disputes if subject(d.kind, d.claims, d.counterclaims) in marked]

@@ -8,6 +8,7 @@ from contexts.errors import KoiniiError
 from contexts.names import RECORDS_PREFIX, context_name
 from contexts.reasoning.grounding import Region, groundless, region_from
 from contexts.sentex import Sentex
+from contexts.spans import both
 from contexts.view import View
 from koinii.adjudication.disputes import Dispute, describe, disputes_in, opposed
 from koinii.conversation.moves import op_of, target_of
@@ -85,7 +86,8 @@ def contested_conclusions(kb: "KnowledgeBase", context: str | None) -> list[Cont
         sound = [
             support
             for support in region.supports
-            if all(p not in sides and premises[p].belief for p in support.premises)
+            if both(support.during, view.window)
+            and all(p not in sides and premises[p].holds_at(view.at) for p in support.premises)
         ]
         shaky = {s.handle: s for s in groundless(Region(region.sentexes, sound))}
 

@@ -2,19 +2,21 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
 from contexts.checks import check_handle, require
 from contexts.clashes import literal_of
 from contexts.errors import KoiniiError, excerpt
 from contexts.identity import THE_MAJORITY, Identity, agent_key
-from contexts.names import context_name
+from contexts.names import DEFAULT_RULE, context_name
 from contexts.sentences import Literal, SentenceLike, as_term, negate
 from contexts.sentex import MONOTONIC, Sentex
-from contexts.spans import Spans
-from contexts.terms import Symbol
+from contexts.spans import both
+from contexts.terms import List, Symbol
+from koinii.adjudication.disputes import Dispute
 from koinii.adjudication.lifecycle import DisputeLike, reopen, sides_of
-from koinii.adjudication.marks import is_ruling, record, rulings_on
+from koinii.adjudication.marks import is_ruling, record, records_of, rulings_on
 from koinii.speech_acts import replies_to
 from koinii.vocabulary import RULING, VOTES_AGAINST, VOTES_FOR
 
@@ -68,19 +70,29 @@ def rule(
     """
     with kb.engine.writing:
         view = kb.engine.present
-        sides = sides_of(view, dispute)
-        if isinstance(upheld, Sentex | int):
-            upheld = require(view, check_handle(upheld), removed=True).sentence
-        literal = Literal(as_term(upheld))
-        about = [side for side in sides if side.positive == literal.positive]
-        if not about:
-            raise KoiniiError(
-                "not-a-side",
-                f"{excerpt(literal.text)} is not a side of this dispute; uphold "
-                f"{excerpt(sides[0].text)} or {excerpt(sides[1].text)}.",
-            )
-        period = next((s for s in about if s.negated == literal.negated), about[0]).period
-        return _rule(kb, kb.directory.enrol(arbiter), sides, literal, period, channel, share)
+        sides = sides_of(view, dispute, None if share else channel)
+        named = None
+        if isinstance(upheld, Sentex | Integral):
+            named = require(view, check_handle(upheld), removed=True)
+        literal = Literal(named.sentence if named else as_term(upheld))
+        side = _side_for(sides, literal)
+        identity = kb.directory.enrol(arbiter)
+        if isinstance(dispute, Dispute):
+            reopen(kb, dispute)
+        return _rule(kb, identity, sides, literal, named or side, channel, share)
+
+
+def _side_for(sides: tuple[Sentex, Sentex], literal: Literal) -> Sentex:
+    """The side that says `literal`, or else the one that it denies."""
+    key = literal_of(literal.sentence).key
+    about = [side for side in sides if literal_of(side.sentence).key == key]
+    if not about:
+        raise KoiniiError(
+            "not-a-side",
+            f"{excerpt(literal.text)} is not a side of this dispute; name "
+            f"{excerpt(sides[0].text)} or {excerpt(sides[1].text)}.",
+        )
+    return next((side for side in about if side.negated == literal.negated), about[0])
 
 
 def tally(kb: "KnowledgeBase", target: int, context: str | None = None) -> Tally:
@@ -103,14 +115,19 @@ def resolve_by_majority(
     """
     with kb.engine.writing:
         view = kb.engine.present
-        sides, claim = sides_of(view, dispute), require(view, target, removed=True)
+        sides = sides_of(view, dispute, None if share else channel)
+        claim = require(view, target, removed=True)
+        if not share:
+            _side_for(sides, Literal(claim.sentence))
         votes = tally(kb, claim.handle, None if share else channel)
         if votes.outcome == "tie":
             seat = THE_MAJORITY.home if share else kb.directory.seat(THE_MAJORITY, channel)
-            ruling = _withdraw_others(kb, THE_MAJORITY, seat, sides, None)
+            ruling = _withdraw_others(kb, THE_MAJORITY, seat, sides, None, share)
         else:
             upheld = Literal(claim.sentence if votes.outcome == "for" else negate(claim.sentence))
-            ruling = _rule(kb, THE_MAJORITY, sides, upheld, claim.period, channel, share)
+            if isinstance(dispute, Dispute):
+                reopen(kb, dispute)
+            ruling = _rule(kb, THE_MAJORITY, sides, upheld, claim, channel, share)
         return MajorityRuling(ruling.handle, ruling.withdrawn, ruling.removed, votes)
 
 
@@ -119,7 +136,7 @@ def _rule(
     arbiter: Identity,
     sides: tuple[Sentex, Sentex],
     upheld: Literal,
-    period: Spans,
+    about: Sentex,
     channel: str,
     share: bool,
 ) -> Ruling:
@@ -139,9 +156,17 @@ def _rule(
     directory.lift(channel, context)
     handles = [side.handle for side in sides]
     reopen(kb, handles)
+    period = about.period
+    keys = [literal_of(side.sentence).key for side in sides]
+    if not share and keys[0] != keys[1] and not upheld.negated:
+        # Rivals by `disjoint` or `functional` do not meet across contexts, so the loser is denied.
+        loser = sides[keys[0] == upheld.key]
+        upheld, period = Literal(negate(loser.sentence)), both(period, loser.period) or period
+    elif about.defeasible and not upheld.negated:
+        upheld = Literal(List((Symbol(DEFAULT_RULE), upheld.positive)))
     handle = engine.assert_(upheld, context, arbiter.name, MONOTONIC, period)
     record(engine, RULING, handle, *handles)
-    return _withdraw_others(kb, arbiter, context, sides, handle)
+    return _withdraw_others(kb, arbiter, context, sides, handle, share)
 
 
 def _withdraw_others(
@@ -150,12 +175,23 @@ def _withdraw_others(
     context: str | None,
     sides: tuple[Sentex, Sentex],
     kept: int | None,
+    share: bool,
 ) -> Ruling:
-    earlier = [
-        (ruling, note)
-        for ruling, note in rulings_on(kb.engine.rows, (sides[0].handle, sides[1].handle))
-        if ruling.context == context and ruling.handle != kept
-    ]
+    rows = kb.engine.rows
+    if share:
+        standing = rulings_on(rows, (sides[0].handle, sides[1].handle))
+    else:
+        # In a channel a dispute is about a sentence, and outlasts the pair that began it.
+        shared_time = both(sides[0].period, sides[1].period)
+        standing = [
+            (ruling, note)
+            for key in {literal_of(side.sentence).key for side in sides}
+            for ruling in rows.where("lookup = ? AND context = ?", (key, context))
+            if ruling.stated and both(ruling.period, shared_time)
+            for note in records_of(rows, ruling)
+        ]
+    earlier = [(r, note) for r, note in standing if r.context == context and r.handle != kept]
     kb.engine.retract_all([note for _, note in earlier])
-    retraction = kb.engine.retract_all([ruling for ruling, _ in earlier], arbiter.name)
-    return Ruling(kept, [ruling.handle for ruling, _ in earlier], retraction.removed)
+    withdrawn = sorted({ruling for ruling, _ in earlier})
+    retraction = kb.engine.retract_all(withdrawn, arbiter.name)
+    return Ruling(kept, [ruling.handle for ruling in withdrawn], retraction.removed)

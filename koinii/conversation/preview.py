@@ -55,7 +55,9 @@ class Preview:
                 before = self._earlier.get(handle) or rewind(
                     engine.store, after, engine.journal.head
                 )
-                pairs += [] if before == after else [(before, after)]
+                pairs += (
+                    [] if before._replace(revised=after.revised) == after else [(before, after)]
+                )
         return pairs
 
     @property
@@ -75,10 +77,15 @@ class Preview:
     def revived(self) -> list[Sentex]:
         return [new for old, new in self._kept() if without(new.held, old.held)]
 
+    @property
+    def changed(self) -> list[Sentex]:
+        """Believed as before, but changed in strength, in confidence or in being asserted."""
+        return [new for old, new in self._kept() if old.held == new.held]
+
     def _kept(self) -> list[tuple[Sentex, Sentex]]:
         return [(old, new) for old, new in self._differences() if old and not new.removed]
 
     def __repr__(self) -> str:
-        kinds = ("added", "removed", "defeated", "revived")
+        kinds = ("added", "removed", "defeated", "revived", "changed")
         lines = [f"{kind} {sentex!r}" for kind in kinds for sentex in getattr(self, kind)]
         return "\n".join(lines) or "no change"
