@@ -4,6 +4,7 @@ from contexts.limits import MAX_TERM_LENGTH
 
 COMMAND_CHARACTERS = 1_000_000
 NESTING_DEPTH = 64
+PATTERNS_PER_BLOCK = 256
 OPERATIONS_PER_REQUEST = 10_000
 SOLUTIONS_PER_QUERY = 1_000_000
 REGEX_CHARACTERS = 2_000
@@ -11,6 +12,7 @@ REGEX_CHARACTERS = 2_000
 LIMITS = {
     "command_characters": COMMAND_CHARACTERS,
     "nesting_depth": NESTING_DEPTH,
+    "patterns_per_block": PATTERNS_PER_BLOCK,
     "operations_per_request": OPERATIONS_PER_REQUEST,
     "solutions_per_query": SOLUTIONS_PER_QUERY,
     "regex_characters": REGEX_CHARACTERS,

@@ -1,7 +1,6 @@
 """EXPORT CAPSULE: a snapshot of some roots and of what they refer to."""
 
 from collections.abc import Collection
-from functools import lru_cache
 from typing import NamedTuple
 
 from kip_bridge.call import Answer, Call
@@ -45,16 +44,11 @@ def read_options(given: Json) -> Options:
     )
 
 
-@lru_cache(maxsize=128)
-def _plan(command: ast.Command) -> Plan:
-    assert isinstance(command.statement, ast.Export)
-    return Plan(command.statement.where)
-
-
 def export(call: Call, statement: ast.Export) -> Answer:
     options = read_options(call.value(statement.options) or {})
     snapshot = call.at(call.count(statement.as_of, "AS OF SEQ"))
-    plan, query = _plan(call.command), Query(call, snapshot)
+    compiled, query = call.command.compiled, Query(call, snapshot)
+    plan = compiled[Plan] = compiled.get(Plan) or Plan(statement.where)
     plan.check(query)
     solutions = plan.solve(query)
     if isinstance(statement.roots, ast.Var):

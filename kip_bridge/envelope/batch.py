@@ -129,7 +129,7 @@ class Batch:
             if operation.error:
                 return _failure(operations, operation.position, operation.error, "skipped")
         response: Json = {}
-        self._running = operations[0].position
+        self._running, minted = operations[0].position, dict(self._ingestion.references)
         try:
             if any(operation.writes for operation in operations):
                 with self._space.write(self._principal) as tx:
@@ -143,6 +143,7 @@ class Batch:
                 return response
         except Exception as problem:
             if not (isinstance(problem, KoiniiError) and problem.code == "purge-unfinished"):
+                self._ingestion.references = minted
                 return _failure(operations, self._running, wire_error(problem), "rolled_back")
             self._warnings.append({"code": "PurgeUnfinished", "message": problem.message})
         self._unconfirmed = self._pinned = None

@@ -16,7 +16,7 @@ from kip_bridge.operands import (
 )
 from kip_bridge.schema import check_timestamp
 from kip_bridge.schema.values import Json, brief, violation
-from kip_bridge.store.elements import TERMINAL, Element, id_order
+from kip_bridge.store.elements import NOUNS, TERMINAL, Element, id_order
 
 Reader: TypeAlias = Callable[[Plan, Any, str], Any]
 """Checks a value and gives what to store; None stores nothing."""
@@ -148,7 +148,7 @@ def read_field(plan: Plan, kind: str, name: str, value: Any) -> Any:
             raise KipError("ImmutableField", f"The engine sets {name}; SET FIELDS cannot.")
         known = ", ".join(FIELDS[kind])
         cure = " Other values go in SET ATTRIBUTES." if kind == "concept" else ""
-        message = f"A {kind.title()} has no field {brief(name)}; its fields are {known}.{cure}"
+        message = f"{brief(name)} is not a field of {NOUNS[kind]}, which has {known}.{cure}"
         raise KipError("SchemaFieldNotFound", message)
     return reader(plan, value, name)
 
@@ -158,7 +158,7 @@ def complete(draft: Element, now: str) -> None:
     kind = draft["kind"]
     for name in _REQUIRED[kind]:
         if name not in draft:
-            raise violation(f"A new {kind.title()} needs the field {name}.")
+            raise violation(f"Creating {NOUNS[kind]} needs the field {name}.")
     if kind == "assertion":
         draft.setdefault("asserted_at", now)
         draft["lifecycle"] = {"status": "active"}

@@ -1,10 +1,10 @@
 """Running a mutation: every KML statement, alone or in MUTATE, goes through here."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from kip_bridge.call import Call
+from kip_bridge.errors import KipError
 from kip_bridge.kml import (
     create,
     ensure,
@@ -17,7 +17,6 @@ from kip_bridge.kml import (
     upsert,
 )
 from kip_bridge.kml.plan import Plan
-from kip_bridge.kql.planner import Plan as Where
 from kip_bridge.language import ast
 from kip_bridge.language.sugar import is_hidden
 from kip_bridge.schema.values import Json
@@ -49,23 +48,25 @@ STATEMENTS = (
 _DECLARE = {statement.node: statement.declare for statement in STATEMENTS}
 
 
-@lru_cache(maxsize=512)
-def _schedule(command: ast.Command) -> tuple[list[tuple[Action, ast.Clause]], dict[int, Where]]:
-    """The actions in order, and a place to keep the plans of their WHERE blocks."""
+def _schedule(command: ast.Command) -> list[tuple[Action, ast.Clause]]:
     assert isinstance(command.statement, ast.Mutation)
     clauses = command.statement.clauses
     actions = [(declare, clause) for clause in clauses if (declare := _DECLARE[type(clause)])]
     for statement in STATEMENTS:
         actions += [(statement.apply, each) for each in clauses if type(each) is statement.node]
-    return actions, {}
+    return actions
 
 
 def mutate(call: Call, tx: Transaction) -> Json:
     """Apply and flush the command. Returns its summary."""
-    actions, wheres = _schedule(call.command)
-    plan = Plan(call, tx, wheres)
-    for action, clause in actions:
-        action(plan, clause)
+    plan, compiled = Plan(call, tx), call.command.compiled
+    actions = compiled[Statement] = compiled.get(Statement) or _schedule(call.command)
+    try:
+        for action, clause in actions:
+            action(plan, clause)
+    except RecursionError:
+        message = "Too many tuples wait on tuples declared later; declare the inner ones first."
+        raise KipError("ResourceExhausted", message) from None
     if plan.redirects:
         _note_redirects(plan)
     changed = dict.fromkeys(change.after.element["id"] for change in tx.flush())

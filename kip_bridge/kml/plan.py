@@ -14,7 +14,7 @@ from kip_bridge.language import ast
 from kip_bridge.language.walk import variables
 from kip_bridge.operands import mismatch, need_count
 from kip_bridge.schema import local_name, same_value
-from kip_bridge.store.elements import Element, id_order, plane_versions
+from kip_bridge.store.elements import NOUNS, Element, id_order, plane_versions
 from kip_bridge.store.references import id_named
 from kip_bridge.store.snapshot import not_found
 from kip_bridge.store.transaction import Transaction
@@ -33,7 +33,7 @@ class Target(NamedTuple):
 class Plan:
     """Selections and expressions read `snapshot`: the state that the statement started from."""
 
-    def __init__(self, call: Call, tx: Transaction, wheres: dict[int, Where]) -> None:
+    def __init__(self, call: Call, tx: Transaction) -> None:
         self.call = call
         self.tx = tx
         self.snapshot = tx.snapshot
@@ -45,7 +45,6 @@ class Plan:
         self.retried: set[str] = set()
         """The handles whose CLIENT KEY has been used before."""
         self.matched: set[str] = set()
-        self._wheres = wheres
         self._assigned: dict[Hashable, Any] = {}
 
     @cached_property
@@ -107,7 +106,7 @@ class Plan:
         if element["_system"]["state"] in GONE:
             raise not_found(element["id"])
         if kind and element["kind"] != kind:
-            raise mismatch(what, f"a reference to a {kind.title()}", element["id"])
+            raise mismatch(what, f"a reference to {NOUNS[kind]}", element["id"])
         return element
 
     def assign(self, element_id: str, path: tuple[Any, ...], value: Any) -> None:
@@ -122,9 +121,10 @@ class Plan:
         if selection.where is None:
             return [_NO_BINDINGS]
         used = variables(selection.where) & self.handles.keys()
-        if id(selection) not in self._wheres:
-            self._wheres[id(selection)] = Where(selection.where, used)
-        where = self._wheres[id(selection)]
+        compiled = self.call.command.compiled
+        if id(selection) not in compiled:
+            compiled[id(selection)] = Where(selection.where, used)
+        where: Where = compiled[id(selection)]
         where.check(self.query)
         return where.solve(self.query, {name: Ref(self.handles[name]) for name in used})
 

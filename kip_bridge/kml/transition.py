@@ -9,7 +9,15 @@ from kip_bridge.kml.plan import Plan, Target
 from kip_bridge.language import ast
 from kip_bridge.language.checks import check_transition
 from kip_bridge.operands import need_one_of
-from kip_bridge.store.elements import LINEAGE, TERMINAL, Element, copy_of, state_of, status_of
+from kip_bridge.store.elements import (
+    LINEAGE,
+    NOUNS,
+    TERMINAL,
+    Element,
+    copy_of,
+    state_of,
+    status_of,
+)
 from kip_bridge.store.transaction import Transaction
 
 # For each status: the kind that can take it, and the statuses that it can follow.
@@ -27,7 +35,7 @@ _UNREACHABLE = ("active", "pending", "expired", "merged", "purged")
 def _illegal(element: Element, state: str) -> KipError:
     current = status_of(element) if state in MOVES and state_of(element) == "active" else None
     current = current or state_of(element)
-    message = f"{element['id']}, a {element['kind'].title()}, cannot go from {current} to {state}."
+    message = f"{element['id']}, {NOUNS[element['kind']]}, cannot go from {current} to {state}."
     return KipError("InvalidLifecycleTransition", message, **{"from": current, "to": state})
 
 

@@ -1,6 +1,6 @@
 """FIND: solve, group, order, page and project."""
 
-from functools import lru_cache, partial
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -118,10 +118,12 @@ def _cut(rows: list[Any], start: Position, limit: int | None) -> tuple[list[Any]
     return rows[start.offset : end], Position(start.seq, end)
 
 
-@lru_cache(maxsize=512)
 def compiled(command: ast.Command) -> CompiledFind:
-    assert isinstance(command.statement, ast.Find)
-    return CompiledFind(command.statement)
+    program: CompiledFind | None = command.compiled.get(CompiledFind)
+    if program is None:
+        assert isinstance(command.statement, ast.Find)
+        program = command.compiled[CompiledFind] = CompiledFind(command.statement)
+    return program
 
 
 def prepare(call: Call) -> tuple[CompiledFind, Query, Position, int | None]:

@@ -299,3 +299,5 @@ class Command:
     language: str
     statement: Statement
     parameters: tuple[str, ...]
+    compiled: dict[Any, Any] = field(default_factory=dict)
+    """What those who run the command have worked out from it alone, kept as long as it is."""

@@ -7,6 +7,7 @@ from typing import Any
 from lark import Token, Transformer, v_args
 
 from contexts.errors import excerpt
+from kip_bridge import limits
 from kip_bridge.errors import KipError
 from kip_bridge.language import ast
 from kip_bridge.language.checks import invalid
@@ -75,7 +76,7 @@ class Builder(Transformer[Token, Any]):
     def several(self, *children: Any) -> tuple[Any, ...]:
         return children
 
-    block = hops = guards = several
+    hops = guards = several
 
     # Values
 
@@ -125,6 +126,9 @@ class Builder(Transformer[Token, Any]):
         return ast.Call("&&", operands)
 
     def comparison(self, left: ast.Value, *rest: Any) -> ast.Value:
+        if len(rest) > 2 * limits.NESTING_DEPTH:
+            message = f"At most {limits.NESTING_DEPTH} comparisons can be chained."
+            raise KipError("ResourceExhausted", message)
         for operator, right in zip(rest[::2], rest[1::2], strict=True):
             left = ast.Call(str(operator), (left, right))
         return left
@@ -136,6 +140,14 @@ class Builder(Transformer[Token, Any]):
         return ast.Call("-", (operand,))
 
     # Patterns
+
+    def block(self, *patterns: ast.Pattern) -> ast.Block:
+        if len(patterns) > limits.PATTERNS_PER_BLOCK:
+            message = (
+                f"A block has at most {limits.PATTERNS_PER_BLOCK} patterns; use IN for a list."
+            )
+            raise KipError("ResourceExhausted", message)
+        return patterns
 
     def element_pattern(self, name: Token, kind: Token | None, fields: ast.Object) -> Any:
         return ast.ElementPattern(name[1:], kind.lower() if kind else "concept", fields)

@@ -6,6 +6,7 @@ import unicodedata
 from datetime import date
 from typing import Any
 
+from kip_bridge.digests import digest
 from kip_bridge.errors import KipError
 from kip_bridge.limits import NESTING_DEPTH
 
@@ -126,8 +127,4 @@ def same_value(left: Any, right: Any) -> bool:
 
 def content_digest(value: Any) -> str:
     """`sha256:` and the hash of the value's RFC 8785 form."""
-    import hashlib
-
-    import rfc8785
-
-    return "sha256:" + hashlib.sha256(rfc8785.dumps(portable(value))).hexdigest()
+    return digest(portable(value))

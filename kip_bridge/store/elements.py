@@ -21,6 +21,13 @@ SPACE_ID = "kip:space:default"
 OWNER = "owner"
 LETTERS = {"concept": "C", "proposition": "P", "assertion": "A", "evidence": "E", "activity": "X"}
 KINDS = {letter: kind for kind, letter in LETTERS.items()}
+NOUNS = {
+    "concept": "a Concept",
+    "proposition": "a Proposition",
+    "assertion": "an Assertion",
+    "evidence": "Evidence",
+    "activity": "an Activity",
+}
 TERMINAL = ("completed", "failed", "cancelled")
 CORE_LINKS = {
     "concept": (),

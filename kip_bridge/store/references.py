@@ -6,7 +6,7 @@ from kip_bridge.errors import KipError
 from kip_bridge.operands import mismatch, need_text
 from kip_bridge.schema import Predicate, canonical_literal
 from kip_bridge.schema.values import brief
-from kip_bridge.store.elements import Element, is_id
+from kip_bridge.store.elements import NOUNS, Element, is_id
 from kip_bridge.store.snapshot import Snapshot, not_found
 from kip_bridge.store.tables import endpoint_key, text_key
 
@@ -52,7 +52,7 @@ def need_element(snapshot: Snapshot, reference: Any, what: str, kind: str) -> El
     """The element of `kind` that a reference names, after merges."""
     element = snapshot.need(snapshot.canonical(id_named(snapshot, reference, what)))
     if element["kind"] != kind:
-        raise mismatch(what, f"a {kind.title()}", element["id"])
+        raise mismatch(what, NOUNS[kind], element["id"])
     return element
 
 
@@ -77,4 +77,4 @@ def endpoint_keys(snapshot: Snapshot, endpoint: Any) -> list[str]:
     for element_id in ids_named(snapshot, endpoint, "An endpoint"):
         if is_id(element_id):
             keys += snapshot.merged_with(element_id)
-    return keys
+    return keys if len(keys) < 2 else list(dict.fromkeys(keys))

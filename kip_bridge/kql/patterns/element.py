@@ -97,7 +97,13 @@ class ElementStep(Step):
         known += [*self.constants, *(column for column, _, _ in self.hints)]
         cost = min((_COSTS.get(column, 5 * BROAD) for column in known), default=10 * BROAD)
         # Tuples bind what a Concept was merged into, so a merged one must be bound before them.
-        return min(cost, 2.5) if self.names_state and self.kind == "concept" else cost
+        state = self.constants.get("state")
+        may_be_merged = not isinstance(state, ast.Const) or state.value == "merged"
+        return (
+            min(cost, 2.5)
+            if self.kind == "concept" and self.names_state and may_be_merged
+            else cost
+        )
 
     def _conditions(self, query: Query) -> dict[str, Any] | None:
         """The index columns that must match, or None if no element can."""
