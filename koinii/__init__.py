@@ -64,6 +64,6 @@ def __getattr__(name: str) -> Any:
     """The parts that need heavy libraries load when first named."""
     if name == "to_rdflib":
         return import_module("koinii.formats.rdf").to_rdflib
-    if name in ("clojure", "temporal"):
+    if name in ("clojure", "simulation", "temporal"):
         return import_module(f"koinii.{name}")
     raise AttributeError(f"module 'koinii' has no attribute {name!r}")

@@ -18,7 +18,7 @@ class Heard(NamedTuple):
     round: int
     agent: str
     op: str
-    """As in a move, or "retract" when the move `handle` has gone, or "rule" for a ruling."""
+    """As in a move, or "swept". That and "retract" say that the move `handle` has gone."""
     sentence: List | None = None
     """What the speaker stands behind by a claim, an endorsement, a dispute or a ruling."""
     target: int | None = None
@@ -62,9 +62,11 @@ class Board:
         self.naming: dict[int, list[int]] = {}
         """By handle, the moves that reply to it or cite it."""
         self.rulings: dict[str, Heard] = {}
+        self.public: set[int] = set()
+        """What all hear whoever said it: rulings, and the claims put to a vote."""
         self.disputed: dict[str, int] = {}
         """The issues with agents on both sides and no ruling, and the round in which each began."""
-        self._log: list[Heard] = []
+        self.log: list[Heard] = []
         self._read_to = dict.fromkeys(names, 0)
         self._inboxes: dict[str, list[Heard]] = {name: [] for name in names}
         self._speakers = {name: {name, *heard} for name, heard in (hears or {}).items()}
@@ -74,15 +76,20 @@ class Board:
                 self._audience[speaker].append(listener)
 
     def reaches(self, move: Heard, listener: str) -> bool:
-        return self.hears is None or move.agent in self._speakers[listener] or move.op == "rule"
+        if self.hears is None or move.handle in self.public:
+            return True
+        return move.agent in self._speakers[listener]
 
-    def collect(self, listener: str) -> list[Heard]:
-        """What has reached `listener` since it last collected, its own moves included."""
+    def collect(self, listener: str) -> tuple[list[Heard], slice]:
+        """What has reached `listener` since it last collected, its own moves included.
+
+        It is a part of a list, left uncopied because many strategies never read it.
+        """
         if self.hears is None:
-            start, self._read_to[listener] = self._read_to[listener], len(self._log)
-            return self._log[start:]
+            start, self._read_to[listener] = self._read_to[listener], len(self.log)
+            return self.log, slice(start, len(self.log))
         news, self._inboxes[listener] = self._inboxes[listener], []
-        return news
+        return news, slice(None)
 
     def add(self, move: Heard, named: Sequence[int] = ()) -> None:
         self.moves[move.handle] = self.standing[move.handle] = move
@@ -93,20 +100,21 @@ class Board:
             issue = issue_of(move.sentence)
             if move.op == "rule":
                 self.rulings[issue] = move
+                self.public.add(move.handle)
                 self.disputed.pop(issue, None)
             else:
                 self.commitments.setdefault((move.agent, issue), []).append(move)
                 self._take_side(move.agent, issue)
         self._announce(move)
 
-    def remove(self, handle: int) -> None:
+    def remove(self, handle: int, op: str) -> None:
         move = self.standing.pop(handle)
         del self.by_agent[move.agent][handle]
         if move.sentence is not None:
             issue = issue_of(move.sentence)
             self.commitments[move.agent, issue].remove(move)
             self._take_side(move.agent, issue)
-        self._announce(Heard(handle, self.round, move.agent, "retract", move.sentence, move.target))
+        self._announce(Heard(handle, self.round, move.agent, op, move.sentence, move.target))
 
     def position(self, agent: str, issue: str) -> Heard | None:
         commitments = self.commitments.get((agent, issue))
@@ -131,8 +139,8 @@ class Board:
             self.disputed.pop(issue, None)
 
     def _announce(self, move: Heard) -> None:
+        self.log.append(move)
         if self.hears is None:
-            self._log.append(move)
             return
         for listener in self.names if move.op == "rule" else self._audience[move.agent]:
             self._inboxes[listener].append(move)

@@ -82,6 +82,16 @@ class Mouthpiece:
         made: list[Heard] = getattr(self, "_" + op)(move, details)
         if label is not None and made[0].op != "retract":
             self.labels[label] = made[0].handle
+        return self._publish(made)
+
+    def cast_ballot(self, target: int, stance: str) -> Heard | None:
+        return self._publish(self._ballot(target, stance, {}))
+
+    def admit_puzzlement(self, target: int) -> Heard | None:
+        """Record `notUnderstood` about any move in the channel."""
+        return self._publish(self._puzzled_by(target, {}))
+
+    def _publish(self, made: list[Heard]) -> Heard | None:
         board, new = self._board, False
         for heard in made:
             if heard.op == "retract":
@@ -97,7 +107,9 @@ class Mouthpiece:
         """The move that a handle or label names, standing or not, if it reached this agent."""
         if isinstance(reference, str):
             if reference not in self.labels:
-                raise _malformed(f"No earlier move of this turn has the label {excerpt(reference)}.")
+                raise _malformed(
+                    f"No earlier move of this turn has the label {excerpt(reference)}."
+                )
             if (reference := self.labels[reference]) is None:
                 raise Lapsed
         handle = check_handle(reference)
@@ -116,6 +128,12 @@ class Mouthpiece:
         if move.handle not in self._board.standing:
             raise Lapsed
         return move
+
+    def _revocable(self, reference: object) -> int:
+        move = self._target(reference)
+        if move.op == "rule":
+            raise _malformed("A ruling stands for the rest of the run.")
+        return move.handle
 
     def _content(self, value: Any) -> Term:
         term = to_term(value)
@@ -145,7 +163,7 @@ class Mouthpiece:
         while waiting:
             gone = waiting.pop()
             if gone in board.standing:
-                board.remove(gone)
+                board.remove(gone, "retract" if gone == handle else "swept")
                 waiting += (
                     reply
                     for reply in board.naming.pop(gone, ())
@@ -207,29 +225,31 @@ class Mouthpiece:
         return self._post(handle, "justify", None, target, ground)
 
     def _revise(self, move: Move, details: Any) -> list[Heard]:
-        old, sentence = self._target(move["target"]).handle, self._sentence(move["sentence"])
+        old, sentence = self._revocable(move["target"]), self._sentence(move["sentence"])
         new = self._post(self.agent.revise(old, sentence, **details), "claim", sentence)
         return [new] if new.handle == old else [new, self._post(old, "retract")]
 
     def _retract(self, move: Move, _details: Any) -> list[Heard]:
-        target = self._target(move["target"]).handle
+        target = self._revocable(move["target"])
         self.agent.retract(target)
         return [self._post(target, "retract")]
 
     def _vote(self, move: Move, details: Any) -> list[Heard]:
-        return self.ballot(self._target(move["target"]).handle, move["stance"], details)
+        return self._ballot(self._target(move["target"]).handle, move["stance"], details)
 
-    def ballot(self, target: int, stance: str, details: Any) -> list[Heard]:
-        return [self._post(self.agent.vote(target, stance, **details), "vote", None, target, stance)]
+    def _ballot(self, target: int, stance: str, details: Any) -> list[Heard]:
+        return [
+            self._post(self.agent.vote(target, stance, **details), "vote", None, target, stance)
+        ]
 
     def _refuse(self, move: Move, details: Any) -> list[Heard]:
         target = self.heard(move["target"]).handle
         return [self._post(self.agent.refuse(target, **details), "refuse", None, target)]
 
     def _not_understood(self, move: Move, details: Any) -> list[Heard]:
-        return self.puzzled_by(self.heard(move["target"]).handle, details)
+        return self._puzzled_by(self.heard(move["target"]).handle, details)
 
-    def puzzled_by(self, target: int, details: Any) -> list[Heard]:
+    def _puzzled_by(self, target: int, details: Any) -> list[Heard]:
         handle = self.agent.not_understood(target, **details)
         return [self._post(handle, "not_understood", None, target)]
 

@@ -57,6 +57,27 @@ def sentence_of(sentence: SentenceLike) -> List:
     return Literal(as_term(sentence)).sentence
 
 
+class _Others(Sequence[str]):
+    """All names but one, without a copy for each agent."""
+
+    def __init__(self, names: Sequence[str], left_out: str) -> None:
+        self._names = names
+        self._gap = names.index(left_out)
+        self._places = range(len(names) - 1)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[place] for place in self._places[index]]
+        place = self._places[index]
+        return self._names[place + (place >= self._gap)]
+
+    def __repr__(self) -> str:
+        return repr(self[:])
+
+
 class Situation:
     """All that one agent can see. It gets the same object, brought up to date, on every turn."""
 
@@ -73,11 +94,13 @@ class Situation:
         """For a strategy's own use between turns."""
         self.docket: list[Heard] = []
         """The claims that it is asked to vote or rule on in this round."""
+        self.arbitrates = False
+        """Whether it is the one to rule on its docket, rather than to vote."""
         self.refusals: list[Refusal] = []
         """The illegal moves of its last turn."""
         self._briefing = briefing
         self._board = board
-        self._delivered: list[Heard] = []
+        self._delivered: tuple[list[Heard], slice] = [], slice(None)
 
     def __repr__(self) -> str:
         return f"<Situation of {self.name} in round {self.round}>"
@@ -100,8 +123,7 @@ class Situation:
         """Those whom it hears."""
         if self._board.hears is not None:
             return tuple(self._board.hears[self.name])
-        place = self._board.names.index(self.name)
-        return self._board.names[:place] + self._board.names[place + 1 :]
+        return _Others(self._board.names, self.name)
 
     @property
     def all_hear_all(self) -> bool:
@@ -115,8 +137,8 @@ class Situation:
     @property
     def news(self) -> list[Heard]:
         """What it has heard from others since its last turn, retractions included."""
-        name = self.name
-        return [move for move in self._delivered if move.agent != name]
+        name, (moves, part) = self.name, self._delivered
+        return [move for move in moves[part] if move.agent != name]
 
     @property
     def heard(self) -> list[Heard]:
@@ -160,6 +182,13 @@ class Situation:
             return [move for agent, move in side.items() if agent != self.name]
         return [side[agent] for agent in self.neighbours if agent in side]
 
+    def count(self, sentence: SentenceLike) -> int:
+        """How many `holders` there are."""
+        if self._board.hears is not None:
+            return len(self.holders(sentence))
+        side = self._board.sides.get(sentence_of(sentence).text, ())
+        return len(side) - (self.name in side)
+
     def ruling(self, issue: SentenceLike) -> Heard | None:
         return self._board.rulings.get(issue_of(sentence_of(issue)))
 
@@ -188,5 +217,6 @@ class Situation:
             "news": [move.as_data() for move in self.news],
             "heard": [move.as_data() for move in self.heard],
             "said": [move.as_data() for move in self.said],
+            "arbitrates": self.arbitrates,
             "docket": [move.as_data() for move in self.docket],
         }

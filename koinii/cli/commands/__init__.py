@@ -21,5 +21,7 @@ COMMANDS = (
     Command("export", "koinii.cli.commands.exporting", "Files and feeds"),
     Command("sparql", "koinii.cli.commands.sparql", "Files and feeds"),
     Command("watch", "koinii.cli.commands.watch", "Files and feeds"),
+    Command("simulate", "koinii.cli.commands.simulate", "Simulation"),
     Command("clojure", "koinii.cli.commands.clojure", "Clojure"),
+    Command("vaelii", "koinii.cli.commands.vaelii", "Clojure"),
 )
