@@ -13,6 +13,7 @@ from koinii.operations.families import (
     moves,
     owning,
     settling,
+    temporal,
 )
 from koinii.operations.operation import Operation
 from koinii.operations.results.result import Json
@@ -26,6 +27,7 @@ FAMILIES = (
     settling.family,
     owning.family,
     batches.family,
+    temporal.family,
 )
 OPERATIONS = {operation.name: operation for family in FAMILIES for operation in family.operations}
 

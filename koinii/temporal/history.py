@@ -17,12 +17,11 @@ _DENIALS = ("disputed", "dispute-ended")
 
 
 def events_in(
-    journal: Journal, reader: Reader, slots: list[Slot], endings_of: set[int] | None = None
+    journal: Journal, reader: Reader, slots: list[Slot], *, endings_only: bool = False
 ) -> list[Record]:
-    """All events, or just the endings of some moves. `reader` and `slots` include the removed."""
-    handles = [claim.sentex.handle for slot in slots for claim in slot.claims]
-    if endings_of is not None:
-        handles = list(endings_of.intersection(handles))
+    """The events of all that `slots` hold, oldest first."""
+    claims = (claim.sentex for slot in slots for claim in slot.claims)
+    handles = [claim.handle for claim in claims if claim.removed or not endings_only]
     replaced: dict[tuple[int, int], list[int]] = defaultdict(list)
     replacing: dict[tuple[int, int], list[int]] = defaultdict(list)
     for link in reader.view.rows.mentioning(handles):
@@ -36,12 +35,12 @@ def events_in(
         for said, (begun, ended), extra in _moves(slot):
             sentex = said.sentex
             handle, added, removed = sentex.handle, sentex.added, sentex.removed
-            if endings_of is None:
+            if not endings_only:
                 event = {"event": begun, **record_of(slot, said), **extra}
                 if begun == "asserted":
                     event["supersedes"] = replaced.get((handle, added), [])
                 events.append(((added, False, handle), event))
-            if removed is not None and (endings_of is None or handle in endings_of):
+            if removed is not None:
                 event = {"event": ended, **record_of(slot, said), **extra}
                 event["transaction"] = transaction_id(removed)
                 event["recorded_at"] = time_text(commit_time(journal, removed))

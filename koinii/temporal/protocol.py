@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from contexts.commits import AsOf, resolve_as_of
 from contexts.engine import ANY_TIME
 from contexts.instants import When, to_instant
+from contexts.spans import Spans
 from contexts.view import View
 from koinii.temporal.conflicts import conflicts_in
 from koinii.temporal.history import events_in
@@ -48,10 +49,9 @@ def execute(
     if asked.writes and channel is None and engine.principal is not None:
         # Its permission to write is for one channel, whatever else it may read.
         channel = DEFAULT_CHANNEL
-    seats, ended = Seats(kb, channel, agent), set[int]()
+    seats = Seats(kb, channel, agent)
     with seats.writing() if asked.writes else engine.reading:
-        if asked.writes:
-            ended = Writer(kb, rules, channel, seats).run(asked.operation, asked.assertions)
+        changed = Writer(kb, rules, channel, seats).run(asked) if asked.writes else []
         reader, commit, now = _reader(kb, channel, asked.known_at, at)
         slots = _selected(reader, asked)
         scales = Scales(kb, reader, rules, now)
@@ -70,7 +70,7 @@ def execute(
             },
             "current_assertions": current,
             "conflicts": _conflicts(reader, slots, rules, asked, at),
-            "history": _history(kb, reader, asked, ended),
+            "history": _history(kb, reader, asked, changed),
             "weight_semantics": WEIGHT_SEMANTICS,
         }
 
@@ -126,9 +126,11 @@ def _reader(
     return Reader(View(view.rows, view.theory, instant), channel), commit, now
 
 
-def _selected(reader: Reader, asked: Request, *, removed: bool = False) -> list[Slot]:
+def _selected(
+    reader: Reader, asked: Request, during: Spans | None = None, *, removed: bool = False
+) -> list[Slot]:
     if asked.assertions or asked.writes:
-        return reader.slots((row.entity, row.attribute) for row in asked.assertions)
+        return reader.slots(((row.entity, row.attribute) for row in asked.assertions), during)
     return reader.all_slots(removed=removed)
 
 
@@ -138,16 +140,20 @@ def _conflicts(
     # Who writes about last year should hear of last year's rivals.
     if at is None and (asked.writes or asked.operation == "query-history"):
         reader = reader.about(None)
+        # A write bears only on what overlaps it, however long the slot's past.
+        slots = _selected(reader, asked, asked.span if asked.writes else None)
     return [conflict for slot in slots for conflict in conflicts_in(reader, slot, policy)]
 
 
-def _history(kb: "KnowledgeBase", reader: Reader, asked: Request, ended: set[int]) -> list[Record]:
+def _history(
+    kb: "KnowledgeBase", reader: Reader, asked: Request, changed: list[Slot]
+) -> list[Record]:
     """All events for query-history; for a write, the endings that it caused."""
-    if asked.operation != "query-history" and not ended:
-        return []
-    ever = reader.with_removed(kb.engine)
-    slots = _selected(ever, asked, removed=True)
-    return events_in(kb.engine.journal, ever, slots, ended or None)
+    journal = kb.engine.journal
+    if asked.operation == "query-history":
+        ever = reader.with_removed(kb.engine)
+        return events_in(journal, ever, _selected(ever, asked, removed=True))
+    return events_in(journal, reader, changed, endings_only=True) if changed else []
 
 
 def _add_trends(trend: Trend, assertions: list[Record]) -> None:

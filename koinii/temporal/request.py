@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -10,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from contexts.commits import AsOf
 from contexts.errors import KoiniiError, excerpt
 from contexts.instants import to_period
-from contexts.spans import Spans
+from contexts.spans import ALWAYS, Spans
 from koinii.temporal.validation import refusal
 
 _TRANSACTION = re.compile(r"tx-([0-9]{1,18})")
@@ -32,7 +33,7 @@ class Row(BaseModel):
     replace: bool | None = None
     """Whether it corrects the source's other values; by default, unless many-valued."""
 
-    @property
+    @cached_property
     def period(self) -> Spans:
         return to_period(self.valid_from, self.valid_until)
 
@@ -60,6 +61,12 @@ class Request(BaseModel):
     @property
     def writes(self) -> bool:
         return not self.operation.startswith("query-")
+
+    @property
+    def span(self) -> Spans:
+        """The period that covers all of the rows' periods."""
+        periods = [row.period for row in self.assertions] or [ALWAYS]
+        return min(start for start, _ in periods), max(end for _, end in periods)
 
     @property
     def known_at(self) -> AsOf | None:

@@ -15,6 +15,11 @@ from koinii.temporal.spelling import attribute_of, attribute_term, entity_of, en
 SlotName: TypeAlias = tuple[str, str]
 """An entity and an attribute."""
 
+_IN_SLOT = (
+    "lookup >= ? AND lookup < ? AND arity = 2 "
+    "AND (valid_until IS NULL OR valid_until > ?) AND (valid_from IS NULL OR valid_from < ?)"
+)
+
 
 class Said(NamedTuple):
     """A claim, a denial or a reply, with the value that it is about."""
@@ -37,6 +42,13 @@ class Slot:
         replies = self.replies.get(claim.sentex.handle)
         return [reply for reply in replies if reply.sentex.predicate == act] if replies else []
 
+    def update(self, changed: dict[int, Sentex]) -> None:
+        """Take in the new state of some of its sentexes."""
+        for moves in (self.claims, self.denials, *self.replies.values()):
+            moves[:] = [
+                said._replace(sentex=changed.get(said.sentex.handle, said.sentex)) for said in moves
+            ]
+
 
 class Reader:
     """What a channel sees of slots; with no channel, all that the knowledge base holds."""
@@ -56,15 +68,14 @@ class Reader:
         commit = engine.journal.commit if rows.as_of is None else rows.as_of
         return Reader(View(rows.at(commit, removed=True), self.view.theory), self.channel)
 
-    def slots(self, wanted: Iterable[SlotName]) -> list[Slot]:
-        """These slots, in the order given."""
+    def slots(self, wanted: Iterable[SlotName], during: Spans | None = None) -> list[Slot]:
+        """These slots in order, with what overlaps a period: by default the time being read."""
+        start, end = during or self.view.window
         slots = [Slot(*name) for name in dict.fromkeys(wanted)]
         for slot in slots:
             prefix = key_prefix((attribute_term(slot.attribute), entity_term(slot.entity)))
             # Both signs share a key, so one range has the claims and the denials.
-            for sentex in self.view.rows.where(
-                "lookup >= ? AND lookup < ? AND arity = 2", (prefix, prefix[:-1] + "!")
-            ):
+            for sentex in self.view.rows.where(_IN_SLOT, (prefix, prefix[:-1] + "!", start, end)):
                 if self.in_sight(sentex):
                     self._add(slot, sentex, sentex.positive.items[2])
         return self._with_replies(slots)
@@ -75,6 +86,8 @@ class Reader:
         slots: dict[SlotName, Slot] = {}
         for sentex in rows.scan() if self._seen is None else rows.in_contexts(self._seen):
             if (sentex.removed is not None and not removed) or not self.in_sight(sentex):
+                continue
+            if self.view.at is not None and not sentex.holds_at(self.view.at):
                 continue
             attribute = attribute_of(sentex.predicate)
             if attribute is None or len(items := sentex.positive.items) != 3:

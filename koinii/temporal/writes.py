@@ -9,8 +9,9 @@ from contexts.sentences import Literal
 from contexts.sentex import DEFAULT, Sentex
 from contexts.spans import ALWAYS, NEVER, Spans, both, either, without
 from contexts.terms import List, Symbol, Term, handle_term
+from koinii.temporal.corrections import Correction, superseded
 from koinii.temporal.policy import Policy
-from koinii.temporal.request import Row, in_row
+from koinii.temporal.request import Request, Row, in_row
 from koinii.temporal.slots import Reader, Said, Slot
 from koinii.temporal.sources import Seats
 from koinii.temporal.spelling import claim_for, exact_key, text_term, value_term
@@ -32,14 +33,14 @@ class Writer:
         self._policy = policy
         self._channel = channel
         self._seats = seats
-        self._ended: set[int] = set()
+        self._ended: dict[int, Sentex] = {}
 
-    def run(self, operation: str, rows: list[Row]) -> set[int]:
-        """Returns the handles of all that it removed."""
+    def run(self, request: Request) -> list[Slot]:
+        """Returns the slots in which it removed something, as they were but for those removals."""
         act = {"assert": self._assert, "corroborate": self._corroborate, "retract": self._retract}
         by_slot: dict[tuple[str, str], _Numbered] = defaultdict(list)
         checked = set()
-        for number, row in enumerate(rows, 1):
+        for number, row in enumerate(request.assertions, 1):
             with in_row(number):
                 # Before anything else looks at them: they may be no JSON, or endlessly deep.
                 for part in (row.entity, row.attribute, row.value):
@@ -48,12 +49,18 @@ class Writer:
                     self._seats.check(row.source)
                     checked.add(row.source)
             by_slot[row.entity, row.attribute].append((number, row))
-        for slot in Reader(self._engine.present, self._channel).slots(by_slot):
-            act[operation](slot, by_slot[slot.entity, slot.attribute])
-        return self._ended
+        changed = []
+        for slot in Reader(self._engine.present, self._channel).slots(by_slot, request.span):
+            act[request.operation](slot, by_slot[slot.entity, slot.attribute])
+            if self._ended:
+                slot.update(self._ended)
+                changed.append(slot)
+                self._ended = {}
+        return changed
 
     def _end(self, sentex: Sentex, removal: str) -> None:
-        self._ended.update(self._engine.retract(sentex.handle, sentex.creator, removal).handles)
+        retraction = self._engine.retract(sentex.handle, sentex.creator, removal)
+        self._ended |= {gone.handle: gone for gone in retraction.removed}
 
     def _assert(self, slot: Slot, rows: _Numbered) -> None:
         by_source: dict[str, tuple[_Numbered, list[Said]]] = {}
@@ -73,17 +80,14 @@ class Writer:
         held = {(exact_key(claim.value), claim.sentex.period): claim for claim in standing}
         listed = [(number, row, (exact_key(row.value), row.period)) for number, row in rows]
         repeated = {identity for _, _, identity in listed}
-        correcting = [entry for entry in listed if entry[2] not in held or entry[1].replace]
-        corrections = []
-        for (value, period), claim in held.items():
-            if (value, period) not in repeated:
-                cuts = {
-                    number: cut
-                    for number, row, identity in correcting
-                    if (cut := self._cut(value, period, row, *identity))
-                }
-                if cuts:
-                    corrections.append((claim.sentex, cuts))
+        correcting = [
+            Correction(row.period, number, identity[0], row.replace)
+            for number, row, identity in listed
+            if row.replace or (row.replace is None and identity not in held)
+        ]
+        earlier = [(key[0], claim.sentex) for key, claim in held.items() if key not in repeated]
+        many_valued = rows[0][1].attribute in self._policy.many_valued
+        corrections = superseded(earlier, correcting, many_valued)
         # The old claims go first, since a functional slot has no room for both.
         for old, _ in corrections:
             self._end(old, "superseded")
@@ -103,17 +107,6 @@ class Writer:
             for new in successors:
                 link = List((Symbol(SUPERSEDES), handle_term(new), handle_term(old.handle)))
                 self._engine.assert_(Literal(link), old.context, old.creator)
-
-    def _cut(self, value: Hashable, period: Spans, row: Row, new: Hashable, during: Spans) -> Spans:
-        """The part of an earlier claim's period that `row` takes from it."""
-        if row.replace is False or during[0] >= period[1] or period[0] >= during[1]:
-            return NEVER
-        if new == value:
-            # The same value from the same start moves the end of the period.
-            return period if during[0] == period[0] or row.replace else NEVER
-        if row.replace or row.attribute not in self._policy.many_valued:
-            return both(period, during)
-        return NEVER
 
     def _restate(self, old: Sentex, gone: Spans) -> list[int]:
         """Claim the old value again for the times that its correction leaves alone."""

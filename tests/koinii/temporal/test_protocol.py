@@ -264,3 +264,8 @@ def test_a_principal_has_only_what_it_was_granted(desk):
     desk.send("assert", desk.fact("mine", "Ann"))
     for operation in ("assert", "retract", "corroborate"):
         desk.refused("forbidden", operation, desk.fact("open", "Atlas"))
+
+
+def test_replacing_many_values_with_many_is_refused_quickly(desk):
+    desk.send("assert", *map(desk.fact, range(400)))
+    desk.refused("too-large", "assert", *map(desk.fact, range(400, 800)))
