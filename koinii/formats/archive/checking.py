@@ -137,7 +137,7 @@ class Checker:
                 _expect(needed <= self._keys, "The seat is not an agent's context in a channel.")
                 self._once("seat", entry.channel, entry.agent)
             case models.Retry():
-                _expect(entry.added <= self._head, "There is no such commit.")
+                _expect(entry.added <= self._head + 1, "There is no such commit.")
                 self._once("retry key", entry.scope, entry.key)
             case models.SideRow():
                 self._check_row(entry)

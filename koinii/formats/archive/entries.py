@@ -5,8 +5,8 @@ What follows from the sentences, such as index columns, mentions and words, is n
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import orjson
 
@@ -17,6 +17,7 @@ from contexts.instants import to_datetime, to_iso
 from contexts.sentex import Sentex
 from contexts.store import Row
 from contexts.terms import Symbol
+from koinii.conversation.moves import pages_of
 from koinii.formats.archive import layers
 from koinii.formats.archive.excerpts import DIRECTORY, Excerpt, SupportRow
 from koinii.formats.report import Progress
@@ -59,9 +60,12 @@ def entries_of(
                 kind: store.rows(f"SELECT {', '.join(columns)} FROM {kind}s ORDER BY 1, 2")
                 for kind, columns in DIRECTORY.items()
             }
-            excerpt, carried = None, {}
+            excerpt, carried, late_keys = None, {}, set()
             if context is None and selection.commit == engine.journal.head:
                 carried = {name: present[name] for name in present if name in layers.LAYERS}
+                # A retry that changed nothing made no commit, and its key bears the next number.
+                sql = "SELECT scope, key FROM retry_keys WHERE added > ?"
+                late_keys = set(store.rows(sql, (selection.commit,)))
                 for entry in layers.rows_of(engine, carried):
                     side_rows.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
             else:
@@ -86,7 +90,8 @@ def entries_of(
             count += 1
             yield entry
         for row in layers.in_key_order(engine, "retry_keys", RETRY_KEY, RETRY_KEY[:2]):
-            if row[-1] <= selection.commit and (excerpt is None or excerpt.has_result(row[3])):
+            in_time = row[-1] <= selection.commit or row[:2] in late_keys
+            if in_time and (excerpt is None or excerpt.has_result(row[3])):
                 yield {"type": "retry", **dict(zip(RETRY_KEY, row, strict=True))}
         side_rows.seek(0)
         yield from map(orjson.loads, side_rows)
@@ -106,32 +111,41 @@ def _commits(selection: Selection) -> Iterator[Entry]:
         yield {"type": "commit", "number": number, "at": _iso(at), "last_handle": last}
 
 
-def _sentexes(selection: Selection, excerpt: Excerpt | None) -> Iterator[Entry]:
+class _Stored(NamedTuple):
+    sentex: Sentex
+    revisions: Sequence[Row]
+    supports: list[SupportRow]
+    level: int | None
+    sources: list[int]
+
+
+def _stored(selection: Selection, pages: Iterable[list[Sentex]]) -> Iterator[_Stored]:
+    """Each sentex with its rows in the other tables."""
     store, commit = selection.engine.store, selection.commit
-    for page in selection.pages(everywhere=True):
-        span = (page[0].handle, page[-1].handle, commit)
+    for page in filter(None, pages):
+        span = (page[0].handle, page[-1].handle)
         revisions: defaultdict[int, list[Row]] = defaultdict(list)
         supports: defaultdict[int, list[SupportRow]] = defaultdict(list)
         quotes: defaultdict[int, list[int]] = defaultdict(list)
         with selection.engine.reading:
             sql = "SELECT handle, level FROM classifications WHERE handle BETWEEN ? AND ?"
-            levels = dict[int, int](store.rows(sql, span[:2]))
+            levels = dict[int, int](store.rows(sql, span))
             for handle, source in store.rows(
                 "SELECT handle, source FROM quotations WHERE handle BETWEEN ? AND ? "
                 "AND source <= ? ORDER BY handle, source",
-                (*span[:2], selection.last_handle),
+                (*span, selection.last_handle),
             ):
                 quotes[handle].append(source)
             for row in store.rows(
                 f"SELECT handle, {', '.join(REVISION)} FROM revisions "
                 "WHERE handle BETWEEN ? AND ? AND revised + 0 <= ? ORDER BY handle, revised",
-                span,
+                (*span, commit),
             ):
                 revisions[row[0]].append(row[1:])
             for conclusion, number, rule, facts, edges, during, added, removed in store.rows(
                 "SELECT conclusion, id, rule, facts, edges, during, added, removed FROM supports "
                 "WHERE conclusion BETWEEN ? AND ? AND added <= ? ORDER BY conclusion, id",
-                span,
+                (*span, commit),
             ):
                 premises = [*map(int, facts.split())], [*map(int, edges.split())]
                 ended = removed if removed is not None and removed <= commit else None
@@ -140,19 +154,38 @@ def _sentexes(selection: Selection, excerpt: Excerpt | None) -> Iterator[Entry]:
                 )
         for sentex in page:
             handle = sentex.handle
-            reasons, sources = supports.get(handle, []), quotes.get(handle, [])
-            level = levels.get(handle)
-            if excerpt is not None:
-                if not excerpt.keeps(sentex):
-                    continue
-                level, sources = excerpt.as_secret(sentex, level, sources, reasons)
-                sentex, reasons = excerpt.standing_alone(sentex, reasons)
-            entry = _sentex_entry(sentex, revisions.get(handle, ()), reasons)
-            if level is not None:
-                entry["classification"] = LEVELS[level]
-            if sources:
-                entry["quotes"] = sources
-            yield entry
+            yield _Stored(
+                sentex,
+                revisions.get(handle, ()),
+                supports.get(handle, []),
+                levels.get(handle),
+                quotes.get(handle, []),
+            )
+
+
+def _sentexes(selection: Selection, excerpt: Excerpt | None) -> Iterator[Entry]:
+    def afresh() -> Iterator[tuple[Sentex, list[SupportRow]]]:
+        pages = pages_of(selection.engine, selection.commit, None)
+        return ((stored.sentex, stored.supports) for stored in _stored(selection, pages))
+
+    for sentex, revisions, supports, level, sources in _stored(
+        selection, selection.pages(everywhere=True)
+    ):
+        if excerpt is not None:
+            if not excerpt.keeps(sentex):
+                continue
+            if any(
+                s.removed is None and max(s.premises, default=0) > sentex.handle for s in supports
+            ):
+                excerpt.look_ahead(afresh)
+            level, sources = excerpt.as_secret(sentex, level, sources, supports)
+            sentex, supports = excerpt.standing_alone(sentex, supports)
+        entry = _sentex_entry(sentex, revisions, supports)
+        if level is not None:
+            entry["classification"] = LEVELS[level]
+        if sources:
+            entry["quotes"] = sources
+        yield entry
 
 
 def _sentex_entry(sentex: Sentex, revisions: Sequence[Row], supports: list[SupportRow]) -> Entry:

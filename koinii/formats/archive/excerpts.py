@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from contexts import names
@@ -73,6 +73,7 @@ class Excerpt:
         self._following = selection.view.theory.following.by_key
         self._ended: set[int] = set()
         self._altered: Counter[str] = Counter()
+        self._looked_ahead = False
 
     @property
     def notes(self) -> list[str]:
@@ -108,6 +109,19 @@ class Excerpt:
         with self._selection.engine.reading:
             levels = levels_of(self._rows.store, set(sources).difference(kept).union(*records))
         return strictest(level, levels.values()), kept
+
+    def look_ahead(
+        self, everything: Callable[[], Iterable[tuple[Sentex, list[SupportRow]]]]
+    ) -> None:
+        """Find all that will end, which a support that rests on a later sentex must know."""
+        altered = self._altered.copy()
+        while not self._looked_ahead:
+            known = len(self._ended)
+            for sentex, supports in everything():
+                if self.keeps(sentex):
+                    self.standing_alone(sentex, supports)
+            self._looked_ahead = len(self._ended) == known
+        self._altered = altered
 
     def standing_alone(
         self, sentex: Sentex, supports: list[SupportRow]

@@ -4,6 +4,7 @@ What stands in the archive is asserted again, and the rules draw their own concl
 gone is stored as already gone, so that it can neither clash with nor take away a move made here.
 """
 
+import re
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -26,11 +27,13 @@ if TYPE_CHECKING:
     from koinii.knowledge_base import KnowledgeBase
 
 _SCOPE = "archive"
+_IMPORTERS = ("aif", "transcript")
 _WITHDRAWALS = ("retracted", "superseded", "purged")
 _NOT_KEPT = (
     "A merge is one new commit, so the archive's handles, commit numbers, times, belief changes "
     "and retry keys are not kept. Import into a new file to keep them."
 )
+_is_handle = re.compile(r"[0-9]{1,19}").fullmatch
 _Shape = TypeVar("_Shape", bound=Collection)
 
 
@@ -83,8 +86,19 @@ class Merge:
                 self._owners.append(entry)
             case models.Seat():
                 self._seats.append(entry)
+            case models.Retry() if entry.scope.partition(" ")[0] in _IMPORTERS:
+                self._remember_import(entry)
             case models.SideRow(table="grants"):
                 self._has_grants = True
+
+    def _remember_import(self, entry: models.Retry) -> None:
+        """So that importing the same map or transcript here adds nothing either."""
+        result = self._handles.get(int(entry.result)) if _is_handle(entry.result) else entry.result
+        if result is not None:
+            self._engine.store.rows(
+                "INSERT INTO retry_keys VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                (entry.scope, entry.key, entry.request, str(result), self._engine.journal.commit),
+            )
 
     def _note_secrecy(self, archived: Archived) -> None:
         sentex = archived.sentex

@@ -43,6 +43,7 @@ def story(kb, clock):
     with kb.transaction():
         for number in range(150):
             atlas.claim(f"(reading Sensor {number} Celsius)")
+    atlas.claim("(port Prod 6432)", key="changes nothing")
     return kb
 
 

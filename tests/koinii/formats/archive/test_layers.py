@@ -6,6 +6,7 @@ import pytest
 
 import kip_bridge
 import koinii
+from koinii import temporal
 from koinii.formats.archive import import_archive, layers
 from koinii.formats.exporting import FORMATS, export
 from koinii.formats.rdf import sparql
@@ -23,6 +24,16 @@ def test_kip_works_after_a_restore(kb, saved, tables, clock):
     twin = kip_bridge.Nexus(copy)
     assert twin.run(CREATE, name="Bob") == nexus.run(CREATE, name="Bob")
     assert twin.run(NAMES) == ["Alice", "Bob"]
+
+
+def test_temporal_knowledge_works_after_a_restore(kb, saved, clock):
+    fact = {"entity": "Ferry", "attribute": "berth", "value": 4, "source": "timetable"}
+    temporal.execute(kb, {"operation": "assert", "assertions": [fact]})
+    copy = koinii.open(clock=clock)
+    import_archive(copy, saved(kb))
+    rival = {"operation": "assert", "assertions": [fact | {"value": 5, "source": "radio"}]}
+    reply = temporal.execute(copy, rival)
+    assert reply == temporal.execute(kb, rival) and reply["conflicts"]
 
 
 def test_every_layer_has_been_thought_about():

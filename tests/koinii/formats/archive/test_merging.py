@@ -1,6 +1,7 @@
 import pytest
 
 import koinii
+from koinii.formats.aif.ledger import Ledger
 from koinii.formats.archive import import_archive
 
 
@@ -37,6 +38,13 @@ def test_repeating_adds_nothing_and_revives_nothing(story, used, saved):
     head, moves = used.head, used.moves()
     assert import_archive(used, path).added == 0
     assert (used.head, used.moves()) == (head, moves)
+
+
+def test_what_was_imported_there_counts_as_imported_here(kb, atlas, used, saved):
+    with kb.transaction():
+        Ledger(kb.engine.journal, "CxDeploy").once("node 7", lambda: atlas.say("Ship it."))
+    import_archive(used, saved(kb))
+    assert Ledger(used.engine.journal, "CxDeploy").recall("node 7") == used.search("ship")[0].handle
 
 
 def test_channels_stay_apart(story, used, saved):

@@ -123,6 +123,23 @@ def test_a_reply_whose_target_is_left_out_is_swept(story, saved):
     assert story.moves() == moves
 
 
+def test_what_follows_only_from_swept_replies_goes_with_them(kb, atlas, boreas, saved):
+    claim = atlas.say("Ship it.")
+    for predicate in ("endorses", "disputes"):
+        kb.assert_(f"(implies ({predicate} ?who ?what) (active ?who))", "CxBoreas")
+    boreas.endorse(claim)
+    boreas.dispute(claim)
+    assert kb.match("(active Boreas)")
+    assert not restored(saved(kb, context="CxBoreas")).match("(active Boreas)")
+
+
+def test_the_past_of_a_purge_restores(story, saved):
+    before = story.head
+    with story.transaction():
+        purge(story.engine, [m["handle"] for m in story.moves() if "Sensor" in m["sentence"]][:2])
+    assert restored(saved(story, as_of=before)).moves() == story.moves(as_of=before)
+
+
 def test_a_purged_sentence_stays_erased(story, saved, tables):
     with story.transaction():
         purge(story.engine, [story.search("salaries")[0].handle])

@@ -184,7 +184,8 @@ def test_replies_are_citations_while_they_hold(kb, atlas, boreas, cyra):
     cyra.endorse(claim, valid_until="2020-01-01")
     cyra.dispute(claim)
     atlas.justify(claim, koinii.cite(ground))
-    query = f"""SELECT ?name ?how {{ ?reply ?how sentex:{claim}; prov:wasAttributedTo/rdfs:label ?name
+    query = f"""SELECT ?name ?how {{ ?reply ?how sentex:{claim};
+        prov:wasAttributedTo/rdfs:label ?name
         FILTER(STRSTARTS(STR(?how), STR(cito:))) }} ORDER BY ?name"""
     assert [(name, how.short) for name, how in sparql(kb, query).rows] == [
         ("Atlas", "cito:supports"),
