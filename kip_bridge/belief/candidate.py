@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from kip_bridge.belief.policy import ACCEPT_THRESHOLD, MATERIAL_THRESHOLD, POLICY_VERSION, Lens
@@ -60,7 +61,7 @@ class Candidate:
         self.proposition_id = proposition_id
         self.assertions = assertions or []
         self.excluded: list[tuple[Element, str]] = []
-        self.rivals: list[Candidate] = []
+        self._arena: Sequence[Candidate] = ()
         self.conflict_reasons: list[str] = []
         self.reasons: list[str] = []
         lens = projector.lens
@@ -71,13 +72,27 @@ class Candidate:
             else:
                 stances[assertion["stance"]].append(assertion)
         self.support = Side(lens.snapshot, stances["support"])
-        self.opposition = Side(lens.snapshot, stances["reject"])
+        self._rejection = Side(lens.snapshot, stances["reject"])
+        self._opposition: Side | None = self._rejection
         self.undecided = stances["uncertain"]
-        self.status = self.own_status = self._decide()
+        self.status = self.own_status = self._decide(self._rejection.score)
 
-    def _decide(self) -> str:
-        engaged = bool(self.support.groups or self.opposition.groups or self.undecided)
-        status = verdict(self.support.score, self.opposition.score, engaged)
+    @property
+    def rivals(self) -> list[Candidate]:
+        return [other for other in self._arena if other is not self]
+
+    @property
+    def opposition(self) -> Side:
+        """Its rejections, and the support of its rivals."""
+        if self._opposition is None:
+            against = [each for rival in self.rivals for each in rival.support.assertions]
+            snapshot = self.projector.lens.snapshot
+            self._opposition = Side(snapshot, self._rejection.assertions + against)
+        return self._opposition
+
+    def _decide(self, opposition: float) -> str:
+        engaged = bool(self.support.groups or self._rejection.groups or self.undecided)
+        status = verdict(self.support.score, opposition, engaged or bool(self._arena))
         self.reasons = []
         if status == "accepted":
             return status if self._support_is_sound() else "uncertain"
@@ -107,19 +122,25 @@ class Candidate:
             return False
         return True
 
-    def oppose(self, rivals: list[Candidate], reason: str) -> None:
-        """Count the support of values that exclude this one against it."""
+    def oppose(self, arena: Sequence[Candidate], strongest: float, reason: str) -> None:
+        """Count against it the support of the other values in `arena`, which exclude it.
+
+        `strongest` is the weight of their strongest Assertion.
+        """
         # A value that is claimed only for another time does not compete with today's.
         if not self.support.groups and any(
             why in _OUT_OF_TIME and assertion["stance"] == "support"
             for assertion, why in self.excluded
         ):
             return
-        against = [assertion for rival in rivals for assertion in rival.support.assertions]
-        self.opposition = Side(self.projector.lens.snapshot, self.opposition.assertions + against)
-        self.status = self._decide()
+        self._arena, self._opposition = arena, None
+        # A side scores at least its strongest Assertion, which mostly settles the matter.
+        settles = (
+            MATERIAL_THRESHOLD if self.support.score >= MATERIAL_THRESHOLD else ACCEPT_THRESHOLD
+        )
+        self.status = self._decide(strongest if strongest >= settles else self.opposition.score)
         if self.status != "accepted":
-            self.rivals, self.conflict_reasons = rivals, [reason]
+            self.conflict_reasons = [reason]
 
     @property
     def leading(self) -> str:
@@ -154,7 +175,9 @@ class Candidate:
             "candidate_status": self.own_status,
             "slot_status": slot_status,
             "leading": self.leading,
-            "conflict_refs": [rival.proposition_id for rival in self.rivals],
+            "conflict_refs": [each.proposition_id for each in self.rivals]
+            if self.conflict_reasons
+            else [],
             "conflict_reasons": self.conflict_reasons,
             "support": self.support.describe(),
             "opposition": self.opposition.describe(),

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from functools import cached_property
+from heapq import nlargest
 from typing import Any
 
 from kip_bridge.belief.candidate import UNCERTAINTY, Candidate
 from kip_bridge.belief.policy import POLICY_VERSION, Lens
+from kip_bridge.belief.roots import weight
 from kip_bridge.schema import Predicate, dependency_validity
 from kip_bridge.schema.values import Json
 from kip_bridge.store.elements import Element, view
@@ -142,10 +144,11 @@ class Projector:
         for candidate in candidates:
             if candidate.support.groups:
                 supported.setdefault(self._arena(candidate, rule), []).append(candidate)
+        leaders = {key: nlargest(2, arena, key=_strongest) for key, arena in supported.items()}
         for candidate in candidates:
-            arena = supported.get(self._arena(candidate, rule), ())
-            if rivals := [other for other in arena if other is not candidate]:
-                candidate.oppose(rivals, rule)
+            key = self._arena(candidate, rule)
+            if others := [each for each in leaders.get(key, ()) if each is not candidate]:
+                candidate.oppose(supported[key], _strongest(others[0]), rule)
 
     def _arena(self, candidate: Candidate, rule: str) -> Any:
         """Candidates compete only with those that give the same answer here."""
@@ -156,6 +159,10 @@ class Projector:
             element = snapshot.get(value.get("id", "")) or {}
             return snapshot.schema.lineage(element.get("schema_ref", ""))
         return None
+
+
+def _strongest(candidate: Candidate) -> float:
+    return max(map(weight, candidate.support.assertions))
 
 
 def _exclusion_rule(predicate: Predicate) -> str | None:

@@ -1,5 +1,6 @@
 """Applying SET and UNSET clauses to a draft."""
 
+from itertools import product
 from typing import Any
 
 from kip_bridge.errors import KipError
@@ -13,7 +14,15 @@ from kip_bridge.schema.values import Json
 from kip_bridge.store.elements import Element, listed
 
 
-def apply_edits(plan: Plan, draft: Element, edits: ast.Edits, target: Target) -> None:
+def apply_edits(plan: Plan, draft: Element, edits: ast.Edits, *targets: Target) -> None:
+    """`targets` are the draft's element under each solution that selected it."""
+    for target in targets:
+        _assign_values(plan, draft, edits, target)
+    if edits.links or edits.unset_links:
+        _edit_links(plan, draft, edits, targets)
+
+
+def _assign_values(plan: Plan, draft: Element, edits: ast.Edits, target: Target) -> None:
     for name, node in edits.fields:
         if (value := plan.value(node, target)) is not MISSING:
             _set_field(plan, draft, name, read_field(plan, draft["kind"], name, value), target)
@@ -28,8 +37,6 @@ def apply_edits(plan: Plan, draft: Element, edits: ast.Edits, target: Target) ->
         _edit_facet(plan, draft, target, symbol, values, ())
     for symbol, names in edits.unset_facets:
         _edit_facet(plan, draft, target, symbol, [], names)
-    if edits.links or edits.unset_links:
-        _edit_links(plan, draft, edits, target)
 
 
 def put(holder: Json, name: str, value: Any) -> None:
@@ -92,23 +99,23 @@ def _edit_facet(
     put(draft, "facets", facets)
 
 
-def _edit_links(plan: Plan, draft: Element, edits: ast.Edits, target: Target) -> None:
+def _edit_links(plan: Plan, draft: Element, edits: ast.Edits, targets: tuple[Target, ...]) -> None:
     added: dict[StructuralField, list[tuple[str, Json]]] = {}
     removed: dict[StructuralField, list[str]] = {}
     schema, kind = plan.tx.schema, draft["kind"]
-    for link in edits.links:
+    for target, link in product(targets, edits.links):
         field = schema.structural_field(plan.value(link.field), kind, write=True)
         end = plan.refer(plan.value(link.target, target), f"The target of {field.name}")
         known = ("role",) if field.core and field.name == "evidence" else ("index",)
         options = plan.value(link.options, target) if link.options else {}
         added.setdefault(field, []).append((end["id"], need_members(options, known, field.name)))
-    for link in edits.unset_links:
+    for target, link in product(targets, edits.unset_links):
         field = schema.structural_field(plan.value(link.field), kind)
         end = plan.find(plan.value(link.target, target), f"The target of {field.name}")
         removed.setdefault(field, []).extend(plan.snapshot.merged_with(end["id"]))
     for field in {**added, **removed}:
         _edit_field(plan, draft, field, added.get(field, []), removed.get(field, []))
-        _note_links(plan, target, field, added.get(field, []), removed.get(field, []))
+        _note_links(plan, targets[0], field, added.get(field, []), removed.get(field, []))
 
 
 def _edit_field(

@@ -1,8 +1,11 @@
 """UPDATE."""
 
+from itertools import groupby
+from operator import attrgetter
+
 from kip_bridge.errors import KipError
 from kip_bridge.kml.edits import apply_edits
-from kip_bridge.kml.plan import Plan
+from kip_bridge.kml.plan import Plan, Target
 from kip_bridge.language import ast
 
 _REFUSALS = {
@@ -18,10 +21,10 @@ def apply(plan: Plan, clause: ast.Update) -> None:
     beyond_facets = (
         edits.fields or edits.attributes or edits.unset_attributes
     ) or edits.links + edits.unset_links
-    for target in plan.targets(clause.selection, edits):
-        element = plan.refer(target.id, "The target of UPDATE")
+    for selected, targets in groupby(plan.targets(clause.selection, edits), attrgetter("id")):
+        element = plan.refer(selected, "The target of UPDATE")
         if beyond_facets and element["kind"] in _REFUSALS:
             code, cure = _REFUSALS[element["kind"]]
-            raise KipError(code, f"UPDATE can change only the Facets of {target.id}: {cure}.")
-        target = target._replace(id=element["id"])
-        apply_edits(plan, plan.tx.edit(target.id), edits, target)
+            raise KipError(code, f"UPDATE can change only the Facets of {selected}: {cure}.")
+        canonical = [Target(element["id"], target.solution) for target in targets]
+        apply_edits(plan, plan.tx.edit(element["id"]), edits, *canonical)

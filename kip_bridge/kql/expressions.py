@@ -10,6 +10,7 @@ from kip_bridge.errors import KipError
 from kip_bridge.kql.bindings import MISSING, Ref, Solution, SymbolRef, as_binding, identity
 from kip_bridge.kql.query import Query
 from kip_bridge.language import ast
+from kip_bridge.language.walk import variables
 from kip_bridge.operands import is_number, mismatch, need_list, need_text
 from kip_bridge.schema import literal_type
 from kip_bridge.schema.values import brief
@@ -41,6 +42,8 @@ def compile_expression(node: ast.Value) -> Evaluator:
             return lambda solution, query: {
                 name: _plain(part(solution, query)) for name, part in named.items()
             }
+        case ast.Call("IN", (member, array)):
+            return _membership(compile_expression(member), array)
     assert isinstance(node, ast.Call)
     return _compile_call(node.name, [compile_expression(each) for each in node.arguments])
 
@@ -104,10 +107,27 @@ def _negate(value: Any) -> bool | None:
     return not value if type(value) is bool else None
 
 
-def _is_in(value: Any, candidates: Any) -> bool | None:
-    if value is None or not isinstance(candidates, list):
-        return None
-    return any(_equal(value, candidate) for candidate in candidates)
+def _spellings(value: Any) -> tuple[Any, Any]:
+    """Two values that are equal have one of these in common."""
+    value = as_binding(value)
+    return identity(value), str(value) if isinstance(value, str) else identity(_spelling(value))
+
+
+def _membership(member: Evaluator, array: ast.Value) -> Evaluator:
+    """An array that no variable affects is made into a set once for the whole query."""
+    candidates, constant = compile_expression(array), not variables(array)
+
+    def evaluate(solution: Solution, query: Query) -> bool | None:
+        known = query.sets.get(evaluate) if constant else None
+        if known is None:
+            listed = candidates(solution, query)
+            if not isinstance(listed, list):
+                return None
+            known = query.sets[evaluate] = {key for each in listed for key in _spellings(each)}
+        value = member(solution, query)
+        return None if value is None else not known.isdisjoint(_spellings(value))
+
+    return evaluate
 
 
 def _on_text(test: Callable[[str, str], bool]) -> Callable[[Any, Any], bool | None]:
@@ -175,7 +195,6 @@ _UNARY: dict[str, Callable[[Any], Any]] = {
 _BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "==": _equal,
     "!=": lambda left, right: _negate(_equal(left, right)),
-    "IN": _is_in,
     "CONTAINS": _on_text(operator.contains),
     "STARTS_WITH": _on_text(str.startswith),
     "ENDS_WITH": _on_text(str.endswith),

@@ -22,7 +22,7 @@ from kip_bridge.kql.query import Query
 from kip_bridge.language import ast
 from kip_bridge.language.checks import scope_of
 from kip_bridge.language.sugar import hidden_name
-from kip_bridge.language.walk import nodes, variables
+from kip_bridge.language.walk import mentioned, nodes, variables
 from kip_bridge.schema import Environment
 
 _MIRRORED = {"==": "==", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -159,6 +159,10 @@ class _Planner:
         scans = {s.variable: s for s in self._waiting if isinstance(s, ElementStep)}
         for step in self._filters:
             match step.condition:
+                case ast.Call("IN", (ast.Var() as path, listed)) if not variables(listed):
+                    if path.name in scans and not any(nodes(listed, ast.Call)):
+                        scans[path.name].take_list(path.steps, listed)
+                    continue
                 case ast.Call(name, (ast.Var() as path, ast.Const() | ast.Param() as operand)):
                     comparison = name if name in _MIRRORED else None
                 case ast.Call(name, (ast.Const() | ast.Param() as operand, ast.Var() as path)):
@@ -176,7 +180,7 @@ class _Planner:
         else:
             inner = _Planner(self.certain, self.possible)
             kind = NotStep if pattern.operator == "NOT" else OptionalStep
-            self._steps.append(kind(inner.plan(pattern.block)))
+            self._steps.append(kind(inner.plan(pattern.block), mentioned(pattern.block)))
         if pattern.operator != "NOT":
             self.possible |= inner.possible
 

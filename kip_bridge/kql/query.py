@@ -32,6 +32,8 @@ class Query:
         self.call = call
         self.snapshot = snapshot
         self.value = call.value
+        self.sets: dict[object, set[Any]] = {}
+        """The members of each IN."""
         self.window: Window | None = None
         self.valid_at: str | None = None
         """The world time of BELIEF, if not the present."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import is_dataclass
 from typing import Any, TypeVar
 
-from kip_bridge.language.ast import Const, Var
+from kip_bridge.language.ast import Block, Const, Nested, Var
 
 Node = TypeVar("Node")
 
@@ -22,6 +22,13 @@ def nodes(root: Any, wanted: type[Node]) -> Iterator[Node]:
             stack.extend(reversed(item.values()))
         elif not isinstance(item, Const | Var | str | None) and is_dataclass(item):
             stack.extend(getattr(item, name) for name in reversed(item.__dataclass_fields__))
+
+
+def mentioned(block: Block) -> set[str]:
+    """Every variable that a block names, in its nested blocks too."""
+    heads = {getattr(each, "variable", None) for each in block}
+    inner = [mentioned(each.block) for each in block if isinstance(each, Nested)]
+    return variables(block).union(filter(None, heads), *inner)
 
 
 def variables(root: Any) -> set[str]:

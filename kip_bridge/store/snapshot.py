@@ -205,10 +205,9 @@ def _query(
     # Without statistics a planner takes any equality for selective; `|| ''` keeps it off one.
     narrow = (column and column not in BROAD_COLUMNS) or "canonical_id" in equal
     narrow = narrow or "client_key" in equal
+    broad = (*BROAD_COLUMNS, "object") if column == "subject" else BROAD_COLUMNS
     for name in equal:
-        conditions.append(
-            f"e.{name} || '' = ?" if narrow and name in BROAD_COLUMNS else f"e.{name} = ?"
-        )
+        conditions.append(f"e.{name} || '' = ?" if narrow and name in broad else f"e.{name} = ?")
     conditions += [f"e.{name} {comparison} ?" for name, comparison in tests]
     if column:
         conditions.append(f"e.{column} IN ({{}})")

@@ -1,8 +1,8 @@
 """FILTER, NOT, OPTIONAL and UNION, and the sequence of steps that a block becomes."""
 
-from kip_bridge.kql.bindings import Solution, identity, unify
+from kip_bridge.kql.bindings import MISSING, Solution, identity
 from kip_bridge.kql.expressions import compile_expression
-from kip_bridge.kql.patterns.step import Step
+from kip_bridge.kql.patterns.step import Step, hash_join
 from kip_bridge.kql.query import Query
 from kip_bridge.language import ast
 from kip_bridge.language.sugar import hidden_name
@@ -42,29 +42,42 @@ class FilterStep(Step):
 
 
 class _CorrelatedStep(Step):
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, steps: list[Step], mentions: set[str]) -> None:
         self.steps = steps
+        self._mentions = sorted(mentions)
         self._tag = hidden_name()
 
-    def matches(self, solutions: list[Solution], query: Query) -> dict[int, list[Solution]]:
-        """The block's solutions, by the position of the one that each extends."""
-        tagged = [{**solution, self._tag: number} for number, solution in enumerate(solutions)]
-        found: dict[int, list[Solution]] = {}
-        for match in run_steps(self.steps, tagged, query):
-            found.setdefault(match[self._tag], []).append(match)
-        return found
+    def matches(self, solutions: list[Solution], query: Query) -> list[list[Solution]]:
+        """The block's matches for each solution. It runs once for those that it sees as alike."""
+        numbers: dict[tuple[object, ...], int] = {}
+        inputs: list[Solution] = []
+        chosen = []
+        for solution in solutions:
+            key = tuple([identity(solution.get(name, MISSING)) for name in self._mentions])
+            if key not in numbers:
+                numbers[key] = len(inputs)
+                seen = {name: solution[name] for name in self._mentions if name in solution}
+                inputs.append({**seen, self._tag: len(inputs)})
+            chosen.append(numbers[key])
+        found: list[list[Solution]] = [[] for _ in inputs]
+        for match in run_steps(self.steps, inputs, query):
+            found[match[self._tag]].append(match)
+        return [found[number] for number in chosen]
 
 
 class NotStep(_CorrelatedStep):
     def join(self, solutions: list[Solution], query: Query) -> list[Solution]:
-        found = self.matches(solutions, query)
-        return [solution for number, solution in enumerate(solutions) if number not in found]
+        pairs = zip(solutions, self.matches(solutions, query), strict=True)
+        return [solution for solution, matches in pairs if not matches]
 
 
 class OptionalStep(_CorrelatedStep):
     def join(self, solutions: list[Solution], query: Query) -> list[Solution]:
-        found = self.matches(solutions, query)
-        return [each for number, kept in enumerate(solutions) for each in found.get(number, [kept])]
+        joined: list[Solution] = []
+        for solution, matches in zip(solutions, self.matches(solutions, query), strict=True):
+            joined += [match | solution for match in matches] or [solution]
+            query.check_size(len(joined))
+        return joined
 
 
 class UnionStep(Step):
@@ -74,18 +87,4 @@ class UnionStep(Step):
         self.steps = steps
 
     def join(self, solutions: list[Solution], query: Query) -> list[Solution]:
-        branch = run_steps(self.steps, [{}], query)
-        if solutions == [{}] or not branch:
-            return branch
-        shared = sorted(set(branch[0]).intersection(*branch, *solutions))
-        alike: dict[tuple[object, ...], list[Solution]] = {}
-        for each in branch:
-            alike.setdefault(tuple(identity(each[name]) for name in shared), []).append(each)
-        joined = []
-        for solution in solutions:
-            for each in alike.get(tuple(identity(solution[name]) for name in shared), ()):
-                merged = dict(solution)
-                if all(unify(merged, name, value) for name, value in each.items()):
-                    joined.append(merged)
-            query.check_size(len(joined))
-        return joined
+        return hash_join(solutions, run_steps(self.steps, [{}], query), query)

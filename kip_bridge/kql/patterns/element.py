@@ -5,13 +5,13 @@ from typing import Any, TypeAlias
 
 from kip_bridge.kql.bindings import MISSING, Ref, Solution, SymbolRef, as_binding, unify
 from kip_bridge.kql.expressions import ORDERINGS
-from kip_bridge.kql.patterns.step import BROAD, Step, binding_for, is_known, keys_of
+from kip_bridge.kql.patterns.step import BROAD, Step, binding_for, hash_join, is_known, keys_of
 from kip_bridge.kql.query import Query
 from kip_bridge.language import ast
 from kip_bridge.language.walk import variables
 from kip_bridge.operands import is_number
 from kip_bridge.schema import same_value
-from kip_bridge.store.elements import Element, state_of
+from kip_bridge.store.elements import Element, id_order, is_id, state_of
 from kip_bridge.store.snapshot import Bound
 from kip_bridge.store.tables import COLUMNS, column_values, text_key
 
@@ -50,6 +50,8 @@ class ElementStep(Step):
         self.checks: list[Leaf] = []
         self.hints: list[tuple[str, str, ast.Value]] = []
         """Comparisons that a FILTER makes later, and that the store can make first."""
+        self.listed: tuple[str, ast.Value] | None = None
+        """A column, and the array that a later FILTER requires its value to be in."""
         self.names_state = False
         for path, member in leaves(fields):
             self._add(self._full_path(path), member)
@@ -83,6 +85,8 @@ class ElementStep(Step):
 
     def take_hint(self, path: Path, comparison: str, operand: ast.Value) -> bool:
         column = self._column(path) if path == self._full_path(path) else None
+        if column == "id" and comparison == "==":
+            self.take_list(path, ast.Array((operand,)))
         if column in (None, "type", "state", "id", *REFERENCE_FIELDS):
             return False
         if comparison != "==" and not (column == "confidence" and comparison in ORDERINGS):
@@ -90,11 +94,17 @@ class ElementStep(Step):
         self.hints.append((str(column), comparison.replace("==", "="), operand))
         return True
 
+    def take_list(self, path: Path, array: ast.Value) -> None:
+        column = self._column(path or ("id",))
+        if column in ("id", "key", "name", "canonical_id", "client_key"):
+            self.listed = str(column), array
+
     def cost(self, bound: Collection[str]) -> float:
         if self.variable in bound:
             return 0
         known = [column for column, term in self.lookups.items() if is_known(term, bound)]
         known += [*self.constants, *(column for column, _, _ in self.hints)]
+        known += self.listed[:1] if self.listed else ()
         cost = min((_COSTS.get(column, 5 * BROAD) for column in known), default=10 * BROAD)
         # Tuples bind what a Concept was merged into, so a merged one must be bound before them.
         state = self.constants.get("state")
@@ -137,6 +147,10 @@ class ElementStep(Step):
         equal = self._conditions(query)
         if equal is None:
             return []
+        first = solutions[0]
+        led = self.variable in first or any(is_known(t, first) for t in self.lookups.values())
+        if not led and len(solutions) > 1:
+            return hash_join(solutions, self.join([{}], query), query)
         candidates, checks = self._candidates(solutions, equal, query)
         variable, joined = self.variable, []
         for solution, elements in zip(solutions, candidates, strict=True):
@@ -166,7 +180,15 @@ class ElementStep(Step):
                 ids = [_id_in(value) for value in values]
                 return self._by_id(ids, equal, query), checks
             return self._by_column(column, term, solutions, equal, bounds, query), checks
-        return [query.scan(self.kind, equal, bounds)] * len(solutions), self.checks
+        if self.listed is None:
+            return [query.scan(self.kind, equal, bounds)], self.checks
+        column, array = self.listed
+        texts = {text for each in query.value(array) if (text := _id_in(each)) is not None}
+        if column == "id":
+            ids = [*sorted(filter(is_id, texts), key=id_order)]
+            return [[each for one in self._by_id(ids, equal, query) for each in one]], self.checks
+        keys = set(map(text_key, texts))
+        return [query.snapshot.select(self.kind, equal, column, keys, bounds)], self.checks
 
     def _by_id(
         self, ids: list[str | None], equal: dict[str, Any], query: Query

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import Any
 
-from kip_bridge.kql.bindings import Ref, Solution
+from kip_bridge.kql.bindings import Ref, Solution, identity, unify
 from kip_bridge.kql.query import Query
 from kip_bridge.language import ast
 from kip_bridge.schema import Predicate
@@ -39,6 +39,24 @@ class Step(ABC):
     @abstractmethod
     def join(self, solutions: list[Solution], query: Query) -> list[Solution]:
         """Extend solutions, of which there is at least one, and which all bind the same."""
+
+
+def hash_join(left: list[Solution], right: list[Solution], query: Query) -> list[Solution]:
+    """Every pair that agrees on the variables that both bind, in the order of `left`."""
+    if left == [{}] or not right:
+        return right
+    shared = sorted(set(right[0]).intersection(*right, *left))
+    alike: dict[tuple[Any, ...], list[Solution]] = {}
+    for each in right:
+        alike.setdefault(tuple([identity(each[name]) for name in shared]), []).append(each)
+    joined = []
+    for solution in left:
+        for each in alike.get(tuple([identity(solution[name]) for name in shared]), ()):
+            merged = dict(solution)
+            if all(unify(merged, name, value) for name, value in each.items()):
+                joined.append(merged)
+        query.check_size(len(joined))
+    return joined
 
 
 def names_in(*terms: ast.Value | None) -> frozenset[str]:

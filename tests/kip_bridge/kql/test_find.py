@@ -46,6 +46,9 @@ def test_an_aggregate_of_the_wrong_type_is_refused(kip, rated):
         '?a ASSERTION {} FILTER(?a.status == "active")',
         '?a {} FILTER(?a.name == "Tea")',
         '?a {type: "Person", key: "bob"}',
+        '?a {} FILTER(IN(?a.name, ["Tea", "Bob", 7]))',
+        '?a {type: "Person"} FILTER(IN(?a.id, [:bob, :tea, "C-1", "junk"]))',
+        '?a {} FILTER(?a.id == "C-2")',
         '?a (?s, "likes", ?o)',
         '?a (?s, "likes", ?s)',
         "?a (:alice, ?p, :tea)",
@@ -54,7 +57,8 @@ def test_an_aggregate_of_the_wrong_type_is_refused(kip, rated):
 def test_a_count_by_the_store_equals_the_number_of_rows(kip, rated, where):
     rows = kip(f"FIND(?a.id) WHERE {{ {where} }}")
     assert kip(f"FIND(COUNT(?a)) WHERE {{ {where} }}") == [len(rows)]
-    assert kip(f"FIND(?a.id) WHERE {{ OPTIONAL {{ }} {where} }}") == rows
+    unhinted = where.replace("FILTER", "OPTIONAL { } FILTER")
+    assert kip(f"FIND(?a.id) WHERE {{ {unhinted} }}") == rows
 
 
 def test_order_by_several_keys_with_nulls_last(kip, rated):

@@ -115,6 +115,8 @@ def test_every_read_passes_the_access_check(kip, command):
         'FIND(?s) WHERE { ?s BELIEF SLOT (:alice, "likes") }',
         'FIND(?b.status) WHERE { ?b BELIEF (:alice, "likes", :tea) }',
         'FIND(?x) WHERE { STRUCTURAL (?x, "tags", :tea) }',
+        'FIND(?x) WHERE { ?x {type: "Person"} FILTER(IN(?x.key, ["alice", "bob"])) }',
+        "FIND(?x) WHERE { ?x {} FILTER(IN(?x, [:alice, :bob])) }",
         "HISTORY ELEMENT :alice",
         'ASSERT (:alice, "likes", :tea) {by: :alice, mode: "stated", key: "k"} SUPERSEDING :a',
         'PURGE :carol CONFIRM "PURGE"',
