@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import TypeAlias
 
@@ -37,13 +38,14 @@ def to_instant(when: When) -> int:
 
 def _parse(text: str) -> date:
     iso = text.strip().upper()
-    try:
-        return date.fromisoformat(iso) if len(iso) <= 10 else datetime.fromisoformat(iso)
-    except ValueError:
-        raise KoiniiError(
-            "bad-time",
-            f"{excerpt(text)!r} is not a time; write it as 2026-05-01 or 2026-05-01T09:30:00Z.",
-        ) from None
+    with suppress(ValueError):
+        # Left to itself, fromisoformat reads the epoch seconds 1701011200 as 1701-01-12.
+        if len(iso) == 8 or not iso.isdigit():
+            return date.fromisoformat(iso) if len(iso) <= 10 else datetime.fromisoformat(iso)
+    raise KoiniiError(
+        "bad-time",
+        f"{excerpt(text)!r} is not a time; write it as 2026-05-01 or 2026-05-01T09:30:00Z.",
+    )
 
 
 def to_datetime(instant: int) -> datetime:

@@ -12,6 +12,9 @@ from contexts.table import COLUMNS, STATE, to_sentex
 from contexts.terms import LARGEST_HANDLE, List, Symbol, Term, handle_of, is_ground
 
 SELECT = f"SELECT {COLUMNS} FROM sentexes WHERE "
+# Each column adds to the time of a short read, so those known to be NULL are left out.
+_SELECT_LIVE = SELECT.replace(", removed, removed_by, removal", "") + "removed IS NULL AND "
+_NOT_REMOVED = (None, None, None)
 # Adding 0 or '' to a column keeps the planner off its index, so that each query has one way in.
 _SHAPE = " AND negated + 0 = ? AND arity = ?"
 _RANGE = "lookup >= ? AND lookup < ?"
@@ -50,16 +53,17 @@ class Rows:
 
     def where(self, condition: str, parameters: Sequence[Any]) -> list[Sentex]:
         """The sentexes that meet an SQL condition, oldest first."""
+        if self.as_of is None:
+            found = self.store.rows(f"{_SELECT_LIVE}{condition}", parameters)
+            found.sort()
+            sentexes = [to_sentex(row + _NOT_REMOVED) for row in found] if found else []
+            return sentexes if self.guard is None else self.guard(sentexes)
         found = self.store.rows(f"{SELECT}{condition} AND removed IS NULL", parameters)
-        if self.as_of is not None:
-            found += self.store.rows(
-                f"{SELECT}{condition} AND removed IS NOT NULL AND removed + 0 > ?",
-                (*parameters, 0 if self._removed else self.as_of),
-            )
-            return sorted(self.stored(found))
-        found.sort()
-        sentexes = list(map(to_sentex, found))
-        return sentexes if self.guard is None else self.guard(sentexes)
+        found += self.store.rows(
+            f"{SELECT}{condition} AND removed IS NOT NULL AND removed + 0 > ?",
+            (*parameters, 0 if self._removed else self.as_of),
+        )
+        return sorted(self.stored(found))
 
     def where_in(self, condition: str, values: Iterable[Any], *before: Any) -> list[Sentex]:
         """As `where`, for a condition with `IN ({})`."""
@@ -245,8 +249,14 @@ class Rows:
         predicate = predicate_of(pattern)
         if predicate in (IMPLIES, EXCEPT_WHEN):
             return self.with_predicate(predicate, negated), False
-        known = [is_ground(item) for item in items]
-        free = {item.text for item in items if type(item) is Symbol and item.text[0] == "?"}
+        known = []
+        free = set()
+        for item in items:
+            if type(item) is Symbol and item.text[0] == "?":
+                free.add(item.text)
+                known.append(False)
+            else:
+                known.append(type(item) is Symbol or is_ground(item))
         # How many members the index must settle for the rest to be distinct bare variables.
         fixed = len(items) - len(free)
         target = handle_of(items[-1])

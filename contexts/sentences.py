@@ -1,5 +1,6 @@
 """Sentences in canonical form, with the keys that index them."""
 
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, TypeAlias
 
@@ -15,10 +16,19 @@ _NOT = Symbol(NOT)
 _LONGEST_PLAIN_KEY = 64
 # Only so many leading members are spelled in a key, which keeps any key short enough to index.
 KEYED_MEMBERS = 6
+_LONGEST_KEPT_PATTERN = 500
+_read_pattern = lru_cache(maxsize=4096)(read)
 
 
 def as_term(sentence: SentenceLike | Term) -> Term:
     return read(sentence) if isinstance(sentence, str) else to_term(sentence)
+
+
+def as_pattern(pattern: SentenceLike | Term) -> Term:
+    """As `as_term`, for a read: programs ask the same few things again and again."""
+    if type(pattern) is str and len(pattern) <= _LONGEST_KEPT_PATTERN:
+        return _read_pattern(pattern)
+    return as_term(pattern)
 
 
 def strip_negation(term: Term) -> tuple[Term, bool]:

@@ -17,7 +17,14 @@ from contexts.identity import Directory, agent_name, same_agent
 from contexts.instants import When
 from contexts.names import context_name, writable_context
 from contexts.patterns import Bindings
-from contexts.sentences import Literal, SentenceLike, as_term
+from contexts.sentences import (
+    Literal,
+    SentenceLike,
+    as_pattern,
+    as_term,
+    predicate_of,
+    strip_negation,
+)
 from contexts.sentex import STRENGTHS, Sentex
 from contexts.terms import Symbol
 from contexts.view import View
@@ -183,9 +190,15 @@ class KnowledgeBase:
 
         It looks everywhere; or in all that `context` sees; or, with `exact`, in it alone.
         """
-        term = as_term(pattern)
-        with self.engine.reading:
-            return self.engine.view(as_of, at).match(term, _optional(context), exact=exact)
+        term, engine = as_pattern(pattern), self.engine
+        if context is None and as_of is None and at is None and engine.principal is None:
+            positive, negated = strip_negation(term)
+            if predicate_of(positive):
+                # One statement is its own snapshot.
+                with engine.store.lock:
+                    return engine.holding_now(engine.rows.matching(positive, negated))
+        with engine.reading:
+            return engine.view(as_of, at).match(term, _optional(context), exact=exact)
 
     def ask(
         self,
@@ -199,7 +212,7 @@ class KnowledgeBase:
 
         Unlike `match` it follows `genl`. A pattern with no variables gives `[{}]` or `[]`.
         """
-        term = as_term(pattern)
+        term = as_pattern(pattern)
         with self.engine.reading:
             return self.engine.view(as_of, at).ask(term, _optional(context))
 
@@ -262,7 +275,7 @@ class KnowledgeBase:
         at: When | None = None,
     ) -> str:
         """Ask for a sentence and for its negation: "true", "false", "unknown", "contradiction"."""
-        term = as_term(sentence)
+        term = as_pattern(sentence)
         with self.engine.reading:
             return argue(self.engine.view(as_of, at), term, _optional(context))
 

@@ -8,7 +8,7 @@ from contexts.commits import commit_record
 from contexts.engine import Engine
 from contexts.instants import to_datetime
 from contexts.sentex import Sentex
-from contexts.terms import List, Term, handle_of, show
+from contexts.terms import Collection, List, Term, handle_of, show
 from koinii import vocabulary
 
 _CONTENT_PLACE = {vocabulary.QUERIES: 2, vocabulary.ANSWERS: 2, vocabulary.JUSTIFIES: 2}
@@ -40,6 +40,14 @@ def content_of(sentex: Sentex) -> Term:
     return sentence.items[place] if place < len(sentence) else _STANCES.get(predicate)
 
 
+def cited_by(sentex: Sentex) -> tuple[int, ...]:
+    """The handles inside a move's content, such as the premises of a justification."""
+    if "(sentexHandle " not in sentex.text:
+        return ()
+    content = content_of(sentex)
+    return tuple(dict.fromkeys(content.handles)) if isinstance(content, Collection) else ()
+
+
 def content_text(sentex: Sentex) -> str | None:
     """The content for people: text as it is, other terms printed."""
     content = content_of(sentex)
@@ -57,6 +65,8 @@ class Move:
     """What it replies to."""
     reasons: tuple[Sentex, ...] = ()
     """In an inbox, the justifications that a disputer gave."""
+    cites: tuple[Sentex, ...] = ()
+    """In a thread, the moves that its content names."""
 
     @property
     def handle(self) -> int:
@@ -92,6 +102,9 @@ class Move:
         target = f" #{self.target}" if self.target else ""
         content = self.content
         said = "" if content is None else f": {show(content)}"
+        said += "".join(
+            f" <#{s.handle} {s.creator}: {content_text(s) or s.text}>" for s in self.cites
+        )
         gone = f" [{self.sentex.removal}]" if self.sentex.removal else ""
         return f"#{self.handle} {self.creator or self.context} {self.op}{target}{said}{gone}"
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contexts.rows import Rows
 from contexts.sentex import Sentex
 from contexts.terms import handle_of
-from koinii.conversation.moves import Move, op_of
+from koinii.conversation.moves import Move, cited_by, op_of
 from koinii.conversation.rebuttals import rebuttal_of
 
 
@@ -42,11 +42,18 @@ def read_thread(rows: Rows, root: Sentex, contexts: Collection[str] | None) -> T
                 below[parent].append(sentex)
                 level.append(sentex)
 
+    moves = [root, *(sentex for children in below.values() for sentex in children)]
+    citations = {sentex.handle: cited_by(sentex) for sentex in moves}
+    cited = {
+        handle: sentex
+        for handle, sentex in rows.many(set().union(*citations.values()), removed=True).items()
+        if contexts is None or sentex.context in contexts
+    }
     thread = Thread()
-    waiting = [Move(root)]
+    waiting: list[tuple[Sentex, int, Sentex | None]] = [(root, 0, None)]
     while waiting:
-        move = waiting.pop()
-        thread.append(move)
-        children = below.get(move.handle, [])
-        waiting += [Move(child, move.depth + 1, move.sentex) for child in reversed(children)]
+        sentex, depth, about = waiting.pop()
+        cites = tuple(cited[handle] for handle in citations[sentex.handle] if handle in cited)
+        thread.append(Move(sentex, depth, about, cites=cites))
+        waiting += [(child, depth + 1, sentex) for child in reversed(below.get(sentex.handle, []))]
     return thread

@@ -79,7 +79,13 @@ def test_times_are_kept_in_utc_across_reopening(tmp_path, spelling):
 def test_bad_times_are_refused(kb, atlas, refused):
     for naive in ("2026-05-01T09:00", datetime(2026, 5, 1)):
         assert "zone" in refused("bad-time", atlas.claim, "(p a)", valid_from=naive)
-    for nonsense in ("01/02/2026", "2026-02-30", 1700000000, "0001-01-01T00:00+05:00"):
+    for nonsense in (
+        "01/02/2026",
+        "2026-02-30",
+        1700000000,
+        "1701011200",
+        "0001-01-01T00:00+05:00",
+    ):
         refused("bad-time", atlas.claim, "(p a)", valid_from=nonsense)
     period = {"valid_from": "2026-01-02", "valid_until": "2026-01-01"}
     assert "reversed" in refused("bad-period", atlas.claim, "(p a)", **period)

@@ -18,6 +18,12 @@ class TestThreads:
         ]
         assert "The street is dry." in str(kb.thread(claim))
 
+    def test_a_justification_shows_what_it_cites(self, kb, atlas, boreas):
+        claim, ground = atlas.say("It rains."), boreas.say("The street is wet.")
+        atlas.justify(claim, koinii.cite(ground))
+        assert kb.thread(claim)[1].cites == (kb.sentex(ground),)
+        assert "Boreas: The street is wet." in str(kb.thread(claim))
+
     def test_a_quarrel_that_comes_full_circle_ends(self, kb, atlas, boreas):
         claim = atlas.claim("(p a)")
         boreas.dispute(claim)
