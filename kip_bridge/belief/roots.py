@@ -1,9 +1,13 @@
 """Grouping Assertions by where they come from, so that repetition counts once."""
 
+from operator import itemgetter
+
 from kip_bridge.belief.policy import UNSTATED_CONFIDENCE
 from kip_bridge.schema.values import Json
 from kip_bridge.store.elements import Element, id_order, listed
 from kip_bridge.store.snapshot import Snapshot
+
+_ID = itemgetter("id")
 
 
 def cited(assertion: Element) -> list[str]:
@@ -37,29 +41,32 @@ class Side:
         return {
             "score": self.score,
             "score_semantics": "normalized_support_not_probability",
-            "assertion_ids": [assertion["id"] for assertion in self.assertions],
-            "root_groups": [_describe_group(group) for group in self.groups],
+            "assertion_ids": list(map(_ID, self.assertions)),
+            "root_groups": list(map(_describe_group, self.groups)),
         }
 
 
 def _describe_group(group: list[Element]) -> Json:
-    actors, ids, evidence, contribution = {}, [], set(), 0.0
+    actors, evidence = {}, []
     for assertion in group:
         actors[assertion["asserted_by"]["id"]] = assertion["asserted_by"]
-        ids.append(assertion["id"])
-        contribution = max(contribution, weight(assertion))
         if "evidence" in assertion:
-            evidence.update(cited(assertion))
+            evidence += cited(assertion)
     return {
         "actors": list(actors.values()),
-        "assertion_ids": ids,
-        "evidence": sorted(evidence, key=id_order) if evidence else [],
-        "contribution": contribution,
+        "assertion_ids": list(map(_ID, group)),
+        "evidence": evidence and sorted(set(evidence), key=id_order),
+        "contribution": max(map(weight, group)),
     }
 
 
 def _groups(snapshot: Snapshot, assertions: list[Element]) -> list[list[Element]]:
     """Union-find over shared origins. A group's leader is its first Assertion."""
+    if not snapshot.has_activities and not any("evidence" in each for each in assertions):
+        by_actor: dict[str, list[Element]] = {}
+        for each in assertions:
+            by_actor.setdefault(snapshot.canonical(each["asserted_by"]["id"]), []).append(each)
+        return list(by_actor.values())
     leaders = list(range(len(assertions)))
     first_with: dict[str, int] = {}
 

@@ -87,6 +87,11 @@ def portable(value: object, where: str = "a value", depth: int = 0) -> Any:
     """A copy of JSON data with canonical numbers; refuses what other engines could not read."""
     if isinstance(value, str):
         return value if value.isascii() else _whole_text(value, where)
+    if type(value) is dict and len(value) == 1:
+        # Most objects are references.
+        named = value.get("id")
+        if type(named) is str and named.isascii():
+            return {"id": named}
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int | float):

@@ -54,12 +54,14 @@ def _differing(old: Json, new: Json) -> list[str]:
 
 def touched(before: Element, after: Element) -> Touched:
     found = []
-    for name in _differing(before, after):
+    kind = after["kind"]
+    for name in {**before, **after}:
+        old, new = before.get(name, _ABSENT), after.get(name, _ABSENT)
         if name in _NESTED:
             inner = _differing(before.get(name, {}), after.get(name, {}))
             found += [(_NESTED[name], member) for member in inner]
-        elif name != "_system":
-            found.append(("structural" if name in CORE_LINKS[after["kind"]] else "fields", name))
+        elif name != "_system" and old != new:
+            found.append(("structural" if name in CORE_LINKS[kind] else "fields", name))
     return found
 
 

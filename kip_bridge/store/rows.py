@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from kip_bridge.schema import Environment, unique_keys
 from kip_bridge.schema.values import brief, violation
-from kip_bridge.store.elements import Element, links_of
+from kip_bridge.store.elements import CORE_LINKS, Element, links_of
 from kip_bridge.store.records import add_record
 from kip_bridge.store.tables import COLUMNS, OPEN, TABLES, column_values, text_key
 
 if TYPE_CHECKING:
     from kip_bridge.store.space import Space
 
+_LINK_MEMBERS = frozenset(["structural"]).union(*CORE_LINKS.values())
 _INSERT = {
     kind: f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?{', ?' * len(COLUMNS[kind])})"
     for kind, table in TABLES.items()
@@ -44,6 +45,8 @@ def link_rows(schema: Environment, element: Element) -> set[tuple[str, str, str]
 
 
 def add_links(space: Space, schema: Environment, before: Element | None, after: Element) -> None:
+    if _LINK_MEMBERS.isdisjoint(after):
+        return
     added = link_rows(schema, after)
     if added and before:
         added -= link_rows(schema, before)
