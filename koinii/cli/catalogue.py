@@ -70,7 +70,7 @@ def run(name: str, arguments: list[str]) -> int:
     except typer.Abort:
         raise KeyboardInterrupt from None
     except typer.TyperException as error:
-        message = " ".join(error.format_message().split())
+        message = " ".join(error.format_message().replace("Value error, ", "").split())
         stop = "" if message.endswith((".", "?", ")")) else "."
         raise usage_error(f"{message}{stop} See `koinii {name} --help`.") from None
     return 0

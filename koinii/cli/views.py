@@ -1,5 +1,6 @@
 """How each type of result is shown to people. Views take the JSON that operations return."""
 
+import re
 from collections.abc import Callable, Iterable
 from itertools import chain
 
@@ -9,6 +10,7 @@ from koinii.cli.trees import print_tree
 from koinii.operations.results.result import Json
 from koinii.operations.results.sentexes import EFFECTS
 
+_ONLY_CITES = re.compile(r"(\(because)?( ?\(sentexHandle \d+\))+\)?")
 _LEADS = {"rule": "by rule ", "defeater": "defeated by ", "record": "by record "}
 
 
@@ -44,8 +46,16 @@ def who(sentex: Json) -> str:
 def said(sentex: Json) -> str:
     """What a move says; or, of a bare reply, what it replies to."""
     if sentex.get("content") is not None:
-        return str(sentex["content"])
+        return _content(sentex)
     return f"re {excerpt(sentex['about'], 60)}" if sentex.get("about") else sentex["sentence"]
+
+
+def _content(move: Json) -> str:
+    """A ground that only cites other moves is shown as their words."""
+    cited = "; ".join(f"#{c['handle']} {who(c)}: {c['content']}" for c in move.get("cites", ()))
+    if not cited:
+        return str(move["content"])
+    return cited if _ONLY_CITES.fullmatch(move["content"]) else f"{move['content']} ({cited})"
 
 
 def _act(sentex: Json) -> str:
@@ -76,7 +86,9 @@ def _second(time: str) -> str:
 
 
 def move_line(move: Json) -> str:
-    content = move.get("content", move["sentence"] if move["op"] == "claim" else None)
+    content = _content(move) if "content" in move else None
+    if content is None and move["op"] == "claim":
+        content = move["sentence"]
     words = "" if content is None else f": {content}"
     return f"#{move['handle']} {who(move)} {_act(move)}{words}{_notes(move)}"
 

@@ -3,7 +3,10 @@
 So a refused move leaves no new member behind, and no second transaction is paid for.
 """
 
-from contexts.identity import Identity
+from contextlib import AbstractContextManager
+
+from contexts.access.permissions import ASSERT
+from contexts.identity import Identity, agent_key, agent_name
 from koinii.agent import Agent
 from koinii.channel import Channel
 from koinii.knowledge_base import KnowledgeBase
@@ -42,6 +45,9 @@ class JoiningAgent(Agent):
         Speaker.__init__(self, channel.kb, name)
         self.channel = channel
         self.name = name
+
+    def _writing(self) -> AbstractContextManager[None]:
+        return self._engine.permitted(ASSERT, self.channel.name, agent_key(agent_name(self.name)))
 
     def _identify(self) -> Identity:
         directory, channel = self.kb.directory, self.channel.name

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from contexts.errors import excerpt
+from contexts.reader import read
+from contexts.terms import List
+from koinii.conversation.moves import content_text
 from koinii.conversation.pages import Page
 from koinii.operations.caller import Caller
 from koinii.operations.fields import commit_or_time
@@ -32,17 +35,33 @@ class Result:
 
 
 def _quote_targets(caller: Caller, replies: Replies) -> None:
+    """Give each reply the text of its target, and a justification that of the moves it cites."""
+    citing = [(reply, cited) for reply in replies if (cited := _cited_by(reply))]
+    handles = {reply["target"] for reply in replies}.union(*(cited for _, cited in citing))
     engine = caller.kb.engine
     with engine.reading:
         sight = caller.sight()
-        targets = engine.rows.many({reply["target"] for reply in replies}, removed=True)
-    quotes = {
-        handle: excerpt(target.text, QUOTED_LENGTH)
-        for handle, target in targets.items()
-        if sight is None or target.context in sight
-    }
+        found = engine.rows.many(handles, removed=True).values()
+    seen = {s.handle: s for s in found if sight is None or s.context in sight}
+    quotes = {handle: excerpt(sentex.text, QUOTED_LENGTH) for handle, sentex in seen.items()}
     for reply in replies:
         reply["about"] = quotes.get(reply["target"])
+    for reply, cited in citing:
+        reply["cites"] = [
+            {
+                "handle": sentex.handle,
+                "creator": sentex.creator,
+                "content": excerpt(content_text(sentex) or sentex.text, QUOTED_LENGTH),
+            }
+            for handle in cited
+            if (sentex := seen.get(handle))
+        ]
+
+
+def _cited_by(reply: Json) -> tuple[int, ...]:
+    if reply["op"] != "justify" or "(sentexHandle " not in (reply.get("content") or ""):
+        return ()
+    return cast(List, read(reply["sentence"])).handles[:-1]
 
 
 def single(key: str) -> Result:
@@ -53,13 +72,13 @@ def single(key: str) -> Result:
 def listing(
     name: str,
     write: Callable[[Any, Replies], Any],
-    read: Callable[[Any], Any],
+    rebuild: Callable[[Any], Any],
     page_type: type[Page[Any]] = Page,
 ) -> Result:
     """`{"items": […], "truncated": false, "cursor": "…"}`, from a `Page` or a whole list."""
 
     def decode(encoded: Json) -> Page[Any]:
-        page = page_type(map(read, encoded["items"]))
+        page = page_type(map(rebuild, encoded["items"]))
         page.cursor, page.truncated = commit_or_time(encoded["cursor"]) or 0, encoded["truncated"]
         return page
 
