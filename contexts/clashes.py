@@ -8,10 +8,11 @@ from typing import NamedTuple
 from contexts import names
 from contexts.rows import Rows
 from contexts.rules import rule_key
-from contexts.sentences import Literal
+from contexts.sentences import Literal, key_of, key_prefix
 from contexts.sentex import MONOTONIC, Sentex
 from contexts.spans import ALWAYS, NEVER, Spans, both, either
 from contexts.terms import List, Symbol, Term, show
+from contexts.theory import Theory
 from contexts.view import View
 
 NEGATION = "negation"
@@ -136,17 +137,27 @@ def _declared_rivals(
             for mark in theory.disjoint.about(own_type):
                 one, other = map(show, mark.sentence.items[1:])
                 rival_type = other if one == own_type else one
-                for name in theory.taxonomy.subtypes(rival_type):
-                    if name != literal.predicate:
-                        climbs = [(literal.predicate, own_type), (name, rival_type)]
-                        for rival in view.rows.matching(List((Symbol(name), items[1])), False):
-                            yield names.DISJOINT, rival, mark, climbs
+                ending = key_of(items[1]) + ")"
+                keys = [start + ending for start in _key_starts(theory, rival_type)]
+                for rival in view.rows.where_in("lookup IN ({}) AND negated + 0 = 0", keys):
+                    if rival.predicate != literal.predicate:
+                        climbs = [(literal.predicate, own_type), (rival.predicate, rival_type)]
+                        yield names.DISJOINT, rival, mark, climbs
     elif len(items) == 3 and _is_number(items[2]):
         for rival in view.rows.matching(List((*items[:2], _ANY)), False):
             value = rival.sentence.items[2]
             if _is_number(value) and value != items[2]:
                 for mark in theory.functional.about(literal.predicate):
                     yield names.FUNCTIONAL, rival, mark, []
+
+
+def _key_starts(theory: Theory, name: str) -> list[str]:
+    """How the keys begin of the memberships of a type and its subtypes, which may be thousands."""
+    starts: list[str] | None = theory.memo.get(name)
+    if starts is None:
+        below = theory.taxonomy.subtypes(name)
+        starts = theory.memo[name] = [key_prefix((Symbol(subtype),)) for subtype in below]
+    return starts
 
 
 def _is_number(term: Term) -> bool:
@@ -195,13 +206,16 @@ def declared_clashes(view: View, contexts: Collection[str] | None = None) -> lis
     }
     suspects: set[Sentex] = set()
     for mark in marks.values():
-        # Only a subject of which two different things are said can be in a clash.
-        by_subject = defaultdict(list)
+        by_subject: dict[str, dict[str, list[Sentex]]] = defaultdict(lambda: defaultdict(list))
         for fact in view.believed(constrained_by(view, mark, contexts)):
-            by_subject[show(fact.sentence.items[1])].append(fact)
-        for facts in by_subject.values():
-            if any(fact.text != facts[0].text for fact in facts):
-                suspects.update(facts)
+            by_subject[show(fact.sentence.items[1])][fact.context].append(fact)
+        # A clash needs two different things said of one subject, one in sight of the other.
+        for by_context in by_subject.values():
+            for context in by_context:
+                seen = by_context.keys() & view.theory.lattice.seen_by(context)
+                facts = [fact for other in seen for fact in by_context[other]]
+                if any(fact.text != facts[0].text for fact in facts):
+                    suspects.update(facts)
     return [
         Clash(kind, fact, other)
         for fact in sorted(suspects)

@@ -74,6 +74,11 @@ class SupportTable:
     def of(self, handles: Collection[int]) -> list[Support]:
         return self._select(_OF, handles)
 
+    def some_of(self, handle: int, most: int) -> list[Support]:
+        self.flush()
+        sql = _SELECT + "WHERE conclusion = ? AND removed IS NULL LIMIT ?"
+        return _decode(self._store.rows(sql, (handle, most)))
+
     def resting_on(self, handles: Collection[int]) -> list[Support]:
         return self._select(_RESTING, handles)
 

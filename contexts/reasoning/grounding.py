@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from contexts.rows import Rows
-from contexts.sentex import Sentex
+from contexts.sentex import DEFAULT, Sentex
+from contexts.spans import ALWAYS
 from contexts.supports import Support, SupportTable
+
+_MOST_TRIED = 4
 
 
 class Region(NamedTuple):
@@ -29,6 +32,26 @@ def region_from(
         sentexes.update(found)
         frontier = {s.conclusion for s in supports.resting_on(found)}.difference(sentexes)
     return Region(sentexes, supports.of(sentexes))
+
+
+def plainly_held(rows: Rows, supports: SupportTable, handle: int) -> bool:
+    """Whether one of its first supports rests on assertions alone and gives it all its belief.
+
+    Then losing another changes nothing, however many it has and whatever rests on it.
+    """
+    for support in supports.some_of(handle, _MOST_TRIED):
+        if support.rule is not None and support.during == ALWAYS:
+            known = rows.many({handle, *support.premises})
+            belief, rule = known[handle].belief, known[support.rule]
+            others = [known[premise] for premise in (*support.facts, *support.edges)]
+            if (
+                all(sentex.timeless for sentex in known.values())
+                and rule.stated
+                and (belief == DEFAULT or not rule.defeasible)
+                and all(min(other.stated, other.belief) >= belief for other in others)
+            ):
+                return True
+    return False
 
 
 def groundless(region: Region) -> list[Sentex]:

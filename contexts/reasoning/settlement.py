@@ -12,7 +12,7 @@ from contexts.patterns import fill
 from contexts.reasoning import reviews, sight
 from contexts.reasoning.budget import Budget
 from contexts.reasoning.firing import Placement, Site, allowed, placement
-from contexts.reasoning.grounding import groundless, region_from
+from contexts.reasoning.grounding import groundless, plainly_held, region_from
 from contexts.reasoning.labels import after_defeat, join, relabel
 from contexts.reasoning.matches import Match
 from contexts.reasoning.stratification import check_stratified
@@ -29,6 +29,7 @@ _CAN_CLOSE_A_LOOP = (names.IMPLIES, names.EXCEPT_WHEN, names.GENL, names.DISJOIN
 _REACHING_THROUGH_TYPES = (names.GENL, names.DISJOINT)
 # A new rule that fires this often has its matches counted, which is much quicker than firing.
 _COUNT_AFTER = 10_000
+_MOST_CHECKED_ALONE = 64
 
 
 class Settlement:
@@ -318,6 +319,9 @@ class Settlement:
             self._supports.close(ending)
             going = set(handles)
             conclusions = {support.conclusion for support in ending} - going
+            if len(conclusions) <= _MOST_CHECKED_ALONE:
+                rows = self._view.rows
+                conclusions = {c for c in conclusions if not plainly_held(rows, self._supports, c)}
             self.dirty |= conclusions
             self.doubtful |= conclusions
             rerouted = [support for support in ending if not going.isdisjoint(support.edges)]

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from contexts.lattice import Lattice, ends_of
+from contexts.lattice import ends_of
 from contexts.rows import Rows
 from contexts.sentex import Sentex
 from contexts.supports import supports_of
@@ -21,24 +21,15 @@ def affected_by(view: View, edge: Sentex) -> list[Review]:
     lattice, rows = view.theory.lattice, view.rows
     viewer, seen = ends_of(edge)
     above = lattice.seen_by(seen)
+    if viewer in above:
+        # In a cycle the two sides of the edge are one.
+        return [Review(sentex, None) for sentex in rows.in_contexts(above)]
     changed = {context for context in above if lattice.sight(viewer, context) < edge.belief}
-    # Where several lines of sight meet, conclusions are placed whose premises are further up.
-    junctions = [context for context in changed if lattice.is_junction(context)]
-    if edge.removed or viewer in above:
-        stored = rows.in_contexts(above if junctions or viewer in above else changed)
-        in_sight = _sight_of(lattice, lattice.viewers_of(viewer)) | above if stored else None
-        return [Review(sentex, in_sight) for sentex in stored]
-
-    reviews = [
-        Review(subtype_edge, above)
-        for subtype_edge in (view.theory.taxonomy.edges() if junctions else ())
-        if lattice.have_common_viewer(viewer, subtype_edge.context) or subtype_edge.context in above
-        if not all(lattice.sees(junction, subtype_edge.context) for junction in junctions)
-    ]
+    reviews = _displaced(view, edge, changed)
     if rows.count_in(changed, 1):
-        gaining = [c for c in lattice.viewers_of(viewer) if lattice.sight(c, seen) < edge.belief]
-        in_sight = _sight_of(lattice, gaining) | above
-        # Whatever newly meets has a part on each side of the edge, so one side will do.
+        viewers = [c for c in lattice.viewers_of(viewer) if lattice.sight(c, seen) < edge.belief]
+        in_sight = above.union(*map(lattice.seen_by, viewers))
+        # Whatever meets or parts has a member on each side of the edge, so one side will do.
         side = _smaller(rows, changed, in_sight - above)
         stored = rows.in_contexts(side)
         if side is not changed:
@@ -47,8 +38,27 @@ def affected_by(view: View, edge: Sentex) -> list[Review]:
     return reviews
 
 
-def _sight_of(lattice: Lattice, viewers: Collection[str]) -> frozenset[str]:
-    return frozenset[str]().union(*map(lattice.seen_by, viewers))
+def _displaced(view: View, edge: Sentex, changed: Collection[str]) -> list[Review]:
+    """A junction holds conclusions whose premises are all further up.
+
+    Who loses sight of one may become a place for them. Who gains sight of one stops being a
+    place, which matters where it saw a `genl` edge that the junction does not.
+    """
+    lattice = view.theory.lattice
+    junctions = [context for context in changed if lattice.is_junction(context)]
+    if not junctions:
+        return []
+    viewer, seen = ends_of(edge)
+    above = lattice.seen_by(seen)
+    if edge.removed:
+        rules = view.theory.rulebook.rules.values()
+        return [Review(rule.sentex, above) for rule in rules if rule.sentex.context in above]
+    return [
+        Review(genl, above)
+        for genl in view.theory.taxonomy.edges()
+        if not all(lattice.sees(junction, genl.context) for junction in junctions)
+        and (genl.context in above or lattice.have_common_viewer(viewer, genl.context))
+    ]
 
 
 def _smaller(rows: Rows, one: Collection[str], other: Collection[str]) -> Collection[str]:

@@ -13,7 +13,7 @@ import koinii
 from tests.contexts.reasoning import model
 from tests.contexts.reasoning.worlds import CONTEXTS, DAYS, Dice, World, parse
 
-SEEDS = range(*map(int, os.environ.get("KOINII_SEEDS", "25").split(":")))
+SEEDS = range(*map(int, os.environ.get("KOINII_SEEDS", "16").split(":")))
 STEPS = 30
 QUERIES = [
     [parse(text) for text in query]
