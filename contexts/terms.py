@@ -18,7 +18,8 @@ from contexts.errors import KoiniiError, excerpt
 from contexts.limits import MAX_INTEGER_DIGITS, MAX_TERM_DEPTH, MAX_TERM_LENGTH
 
 _INSIDE = r"""[^\s()\[\]{}",;@^`~\\/:]"""
-_PART = rf"(?![0-9#']|[-+.][0-9]){_INSIDE}+(?::{_INSIDE}+)*"
+# Clojure reads a digit of any script as the start of a number.
+_PART = rf"(?![\d#']|[-+.]\d){_INSIDE}+(?::{_INSIDE}+)*"
 _NAME = re.compile(rf"/|{_PART}(?:/{_PART})?")
 _WORDS = frozenset({"nil", "true", "false"})
 _JOINERS = str.maketrans("", "", "\u200c\u200d")
@@ -189,6 +190,8 @@ class Map(Collection):
                 raise KoiniiError("syntax", f"The map has the key {excerpt(printed)} twice.")
             by_key[printed] = (key, value)
         super().__init__(member for key in sorted(by_key) for member in by_key[key])
+        if self.depth > 1 or "-0.0" in by_key:
+            _check_keys_differ_in_clojure(self.items[::2])
 
     def entries(self) -> Iterator[tuple[Term, Term]]:
         return zip(self.items[::2], self.items[1::2], strict=True)
@@ -199,6 +202,27 @@ class Map(Collection):
 
 
 Term: TypeAlias = Symbol | Keyword | Collection | str | int | float | bool | None
+
+
+def _check_keys_differ_in_clojure(keys: Iterable[Term]) -> None:
+    seen: dict[object, Term] = {}
+    for key in keys:
+        if (twin := seen.setdefault(_as_clojure_compares(key), key)) is not key:
+            raise KoiniiError(
+                "syntax",
+                f"Clojure takes the map keys {excerpt(show(twin))} and {excerpt(show(key))} for "
+                "one key; change one of them.",
+            )
+
+
+def _as_clojure_compares(term: Term) -> object:
+    """There a list equals a vector, and 0.0 equals -0.0."""
+    if not isinstance(term, Collection):
+        return show(term + 0.0 if isinstance(term, float) else term)
+    members = tuple(map(_as_clojure_compares, term.items))
+    if type(term) is Map:
+        return frozenset(zip(members[::2], members[1::2], strict=True))
+    return members
 
 
 def to_term(value: Any) -> Term:

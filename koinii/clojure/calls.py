@@ -11,9 +11,9 @@ from contexts.errors import KoiniiError, excerpt
 from contexts.instants import to_iso
 from contexts.reader import read
 from contexts.sentex import Sentex
-from contexts.terms import Keyword, List, Map, Symbol, Term, Vector, is_variable, show
+from contexts.terms import List, Map, Symbol, Term, Vector, is_variable, show
 from koinii import speech_acts
-from koinii.clojure.data import decode, name_term
+from koinii.clojure.data import decode, name_term, plain
 from koinii.clojure.jvm import java_function, own
 from koinii.knowledge_base import KnowledgeBase
 
@@ -109,31 +109,26 @@ def _contradictions(kb: KnowledgeBase, context: Any = None) -> str:
 def _run(kb: KnowledgeBase, body: Term) -> str:
     from koinii import operations
 
+    return _from_json(operations.run(operations.Caller.owner(kb), _fields(body)))
+
+
+def _fields(body: Term) -> dict[str, Any]:
+    """An operation as JSON has it."""
+    from koinii import operations
+
     if type(body) is not Map:
         raise KoiniiError(
             "bad-input", f"An operation is a map with an :op, not {excerpt(show(body))}."
         )
-    return _from_json(operations.run(operations.Caller.owner(kb), _fields(body)))
-
-
-def _fields(body: Map) -> dict[str, Any]:
-    """An operation as JSON has it: `:valid-from` is "valid_from", and a sentence is its text."""
-    from koinii import operations
-
-    given = {str(_to_json(key)): value for key, value in body.entries()}
-    fields = {name: _to_json(value) for name, value in given.items()}
+    given = {str(plain(key)): value for key, value in body.entries()}
+    fields = {name: plain(value) for name, value in given.items()}
     for name, argument in operations.find(fields.get("op")).arguments.items():
-        if argument.field.holds == "content" and not isinstance(given.get(name), str | None):
-            fields |= {name: show(given[name]), "term": True}
+        value = given.get(name)
+        if argument.field.holds == "content" and not isinstance(value, str | None):
+            fields |= {name: show(value), "term": True}
+        elif name == "operations" and isinstance(value, List | Vector):
+            fields[name] = list(map(_fields, value))
     return fields
-
-
-def _to_json(term: Term) -> Any:
-    if type(term) is Keyword:
-        return term.name.replace("-", "_")
-    if type(term) is Vector:
-        return [_fields(item) if type(item) is Map else _to_json(item) for item in term]
-    return term.text if isinstance(term, Symbol | List | Map) else term
 
 
 def _from_json(value: Any) -> str:

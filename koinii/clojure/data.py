@@ -1,7 +1,7 @@
 """Terms as Clojure values, and back.
 
 A value crosses as one string, since a call through JPype costs more than printing a small term:
-as EDN towards Clojure, and from it as the tagged JSON that koinii.wire writes. Nothing is evaluated.
+as EDN towards Clojure, and back as the tagged JSON that koinii.wire writes. Nothing is evaluated.
 """
 
 import json
@@ -51,6 +51,20 @@ def name_term(name: str | None) -> Symbol | str | None:
     return _symbol(name) if name and name[0] != "?" and is_symbol_name(name) else name
 
 
+def keyed(fields: dict[str, Any]) -> dict[Keyword, Any]:
+    """The fields that have a value, under keywords."""
+    return {_keyword(name): value for name, value in fields.items() if value is not None}
+
+
+def plain(term: Term) -> Any:
+    """A field or its name as JSON has it: `:valid-from` is "valid_from", and a sentence is text."""
+    if type(term) is Keyword:
+        return term.name.replace("-", "_")
+    if type(term) is Vector:
+        return list(map(plain, term))
+    return term.text if isinstance(term, Symbol | List | Map) else term
+
+
 def _refuse_value(described: list[str]) -> Term:
     kind, printed = described
     cure = _CURES.get(kind, "use symbols, keywords, text, numbers, lists, vectors and maps")
@@ -62,9 +76,10 @@ def _refuse_size(limit: str) -> Term:
 
 
 _symbol = lru_cache(maxsize=8192)(Symbol)
+_keyword = lru_cache(maxsize=1024)(Keyword)
 _BUILDERS: dict[str, Callable[[Any], Term]] = {
     "s": _symbol,
-    "k": lru_cache(maxsize=1024)(Keyword),
+    "k": _keyword,
     "l": List,
     "v": Vector,
     "m": lambda members: Map(zip(members[::2], members[1::2], strict=True)),

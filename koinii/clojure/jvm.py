@@ -27,13 +27,19 @@ _this_thread = threading.local()
 
 def start() -> None:
     """Make Clojure usable from this thread. Whatever needs it calls this."""
-    if hasattr(_this_thread, "ready"):
+    if getattr(_this_thread, "process", None) == os.getpid():
         return
     with _starting:
-        loader = _clojure_loader()
+        loader, process = _clojure_loader()
+        if process != os.getpid():
+            raise KoiniiError(
+                "no-java",
+                "Java was started before this process was forked, and cannot run here; spawn "
+                "worker processes, or use one worker.",
+            )
         # A thread that Python made has no class loader, and `require` would find nothing.
         java_class("java.lang.Thread").currentThread().setContextClassLoader(loader)
-    _this_thread.ready = True
+    _this_thread.process = process
 
 
 @cache
@@ -91,14 +97,15 @@ def _load(namespace: str) -> None:
 
 
 @cache
-def _clojure_loader() -> Any:
+def _clojure_loader() -> tuple[Any, int]:
+    """The class loader, and the process that the JVM lives in."""
     jpype = _jpype()
     if not jpype.isJVMStarted():
         _start_jvm(jpype)
     loader = java_class("java.lang.ClassLoader").getSystemClassLoader()
     if loader.getResource("clojure/lang/RT.class") is None:
         raise _no_clojure()
-    return loader
+    return loader, os.getpid()
 
 
 def _start_jvm(jpype: Any) -> None:

@@ -16,7 +16,7 @@ from koinii.knowledge_base import KnowledgeBase
 
 def evaluate(source: str, kb: KnowledgeBase | None = None) -> Term:
     """Run Clojure source as a script is run, and return its last value. None if that is a `def`."""
-    value = _run(source, "source", kb, ())
+    value = run_source(source, "source", kb)
     if isinstance(value, java_class("clojure.lang.Var")):
         return None
     return to_term(decode(str(invoke(own("koinii.wire/encode"), value))))
@@ -26,7 +26,7 @@ def run_script(
     path: str | os.PathLike[str], kb: KnowledgeBase | None = None, arguments: Sequence[str] = ()
 ) -> None:
     """Run a file in the namespace `user`, with `kb` bound there and our namespaces loaded."""
-    _run(read_script(path), os.fspath(path), kb, arguments)
+    run_source(read_script(path), os.fspath(path), kb, arguments)
 
 
 def read_script(path: str | os.PathLike[str]) -> str:
@@ -76,7 +76,10 @@ def invoke(function: Any, *values: Any) -> Any:
         raise _translated(error) from error
 
 
-def _run(source: str, path: str, kb: KnowledgeBase | None, arguments: Sequence[str]) -> Any:
+def run_source(
+    source: str, path: str, kb: KnowledgeBase | None = None, arguments: Sequence[str] = ()
+) -> Any:
+    """The last value, as Clojure has it."""
     run, bound = own("koinii.host/run"), None if kb is None else clojure_kb(kb)
     # Java writes to the same descriptor from a buffer of its own.
     sys.stdout.flush()

@@ -2,7 +2,9 @@
   "Running the code that a Python program hands over."
   (:require [koinii.wire :as wire])
   (:import [clojure.lang Compiler Compiler$CompilerException]
-           [java.io StringReader]))
+           [java.io StringReader]
+           [java.util Random]
+           [java.util.function Function]))
 
 (defn run
   "Evaluates source in the namespace user, and returns its last value."
@@ -28,7 +30,9 @@
   [text]
   (let [named (symbol text)]
     (when (qualified-symbol? named)
-      (requiring-resolve named))))
+      (if (find-ns (symbol (namespace named)))
+        (find-var named)
+        (requiring-resolve named)))))
 
 (defn call
   "Calls f. Its result is made whole here, so that what a lazy one throws is thrown here."
@@ -36,6 +40,23 @@
   (try
     (wire/encode (apply f arguments))
     (finally (flush))))
+
+(defn player
+  "One agent's turn in a simulation. What it has heard crosses only if its strategy reads it, so
+  that a turn need not cost more as the run grows."
+  [strategy fixed ^Function recall seed]
+  (let [fixed (assoc fixed :memory (atom {}) :random (Random. (long seed)))]
+    (fn [turn]
+      (let [over (volatile! false)
+            moves (fn [field]
+                    (lazy-seq
+                     (when @over
+                       (throw (ex-info (str ":" field " is from an earlier turn; keep it with vec.") {})))
+                     (wire/decode (.apply recall field))))]
+        (try
+          (call strategy
+                (merge fixed turn {:news (moves "news") :heard (moves "heard") :said (moves "said")}))
+          (finally (vreset! over true)))))))
 
 (defn describe
   "[code, message, place] for an exception. The code is nil unless Koinii refused something."
