@@ -140,6 +140,8 @@ def _knowledge_files(job: Job, paths: list[Path]) -> Iterator[ImportReport]:
     for done, path in enumerate(paths, 1):
         with open_text(path) as file:
             text = file.read()
+        if not text.strip():
+            raise KoiniiError("empty-file", f"{path} holds no sentence; check that it was saved.")
         stem = path.stem if is_context_name(path.stem) else None
         report, before = ImportReport(files=1), engine.journal.last_handle
         try:

@@ -40,6 +40,8 @@ def import_transcript(
     with open_text(Path(path)) as file:
         # Replaying would not do: a claim that a later line retracts would be made afresh.
         digest, total = _digest(file, str(path), channel)
+        if not total:
+            raise KoiniiError("empty-file", f"{path} holds no operation; check that it was saved.")
         file.seek(0)
         with kb.transaction():
             if retries.recall(journal, "transcript", digest, digest) is not None:

@@ -21,6 +21,8 @@ def _write_thread(moves: list[Move], replies: Replies) -> Json:
     for move in moves:
         item = write_sentex(move.sentex, replies)
         item["depth"], item["parent"] = move.depth, move.about and move.about.handle
+        if move.cites:
+            item["cited_moves"] = write_all(move.cites, replies)
         items.append(item)
     return paged(moves, items)
 
@@ -29,7 +31,12 @@ def _read_thread(encoded: Json) -> Thread:
     """Join the items of all pages first, since a move's parent may be on an earlier one."""
     sentexes: dict[int, Sentex] = {item["handle"]: read_sentex(item) for item in encoded["items"]}
     return Thread(
-        Move(sentexes[item["handle"]], item["depth"], sentexes.get(item["parent"]))
+        Move(
+            sentexes[item["handle"]],
+            item["depth"],
+            sentexes.get(item["parent"]),
+            cites=tuple(read_all(item.get("cited_moves", ()))),
+        )
         for item in encoded["items"]
     )
 

@@ -34,3 +34,10 @@ def test_an_archive_is_told_from_a_transcript(tmp_path):
     export(kb, tmp_path / "all.jsonl", "jsonl")
     import_files(copy, [tmp_path / "all.jsonl"])
     assert copy.moves() == kb.moves() != []
+
+
+@pytest.mark.parametrize("name", ["CxEmpty.kb", "empty.jsonl"])
+def test_an_empty_file_is_refused(tmp_path, name):
+    (tmp_path / name).touch()
+    with pytest.raises(koinii.KoiniiError, match="holds no"):
+        import_files(koinii.open(), [tmp_path / name])
