@@ -97,6 +97,21 @@ def conflicts(
     return by_position(caller.kb.conflicts(caller.scope(context), **when), limit, cursor)
 
 
+@family.operation(CLASHES, "context")
+def disputes_in(
+    caller: Caller,
+    context: Scope = None,
+    limit: Limit = DEFAULT_LIMIT,
+    cursor: Cursor = None,
+    **when: Unpack[Times],
+) -> Page[Clash]:
+    """List each clashing pair that a context sees."""
+    kb, scope = caller.kb, caller.scope(context)
+    with kb.engine.reading:
+        found = kb.contradictions(scope, **when) + kb.conflicts(scope, **when)
+    return by_position(found, limit, cursor)
+
+
 @family.operation(CANDIDATES, "channel")
 def conflict_candidates(
     caller: Caller,

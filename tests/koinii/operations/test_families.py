@@ -72,6 +72,7 @@ def test_the_owners_calls(do):
     for sentence in ("(q a)", "(not (q a))"):
         do("assert", sentence=sentence, context="CxOne", strength="monotonic")
     assert len(do("conflicts")["items"]) == 1
+    assert do("disputes_in", context="CxOne") == do("conflicts")
     assert do("register", agent="A", trust=1)["trust"] == 1
     assert do("sees", context="CxOne", other="CxA") == {"sees": True}
     assert do("head") == do("load_speech_acts")
