@@ -129,10 +129,12 @@ class Board:
         ayes.pop(agent, None)
         noes.pop(agent, None)
         if commitments := self.commitments[agent, issue]:
-            latest = commitments[-1].sentence
             # The first move for its present side is the one that others reply to.
-            first = next(move for move in commitments if move.sentence == latest)
-            (ayes if latest and latest.text == issue else noes)[agent] = first
+            latest = str(commitments[-1].sentence)
+            for move in commitments:
+                if str(move.sentence) == latest:
+                    self.sides[latest][agent] = move
+                    break
         if ayes and noes and issue not in self.rulings:
             self.disputed.setdefault(issue, self.round)
         else:

@@ -37,7 +37,7 @@ def check_ready(path: str | os.PathLike[str] | None = None) -> None:
         import matplotlib  # noqa: F401
     except ImportError:
         raise KoiniiError(
-            "missing-extra", "Plots need matplotlib: pip install 'koinii[plot]'."
+            "missing-extra", 'Plots need matplotlib, the extra "plot": pip install ".[plot]".'
         ) from None
 
 
@@ -87,11 +87,13 @@ def draw_sweep(name: str, varied: Sequence[str], settings: Sequence[Sequence[Row
             ]
             if points:
                 places, means, margins = zip(*(sorted(points) if numeric else points), strict=True)
-                style = _style(number) | ({} if numeric else {"linestyle": "none"})
+                style = _style(number)
+                if not numeric:
+                    style["linestyle"] = "none"
                 axes.errorbar(places, means, margins, marker="o", capsize=3, label=label, **style)
         axes.set_title(heading, loc="left")
         axes.set(xlabel=_text(across))
-        axes.set_ylim(_SHARE if measure in ("accuracy", "agreement") else (0, None))
+        axes.set(ylim=_SHARE if measure in ("accuracy", "agreement") else (0, None))
         if all(type(rows[0][across]) is int for rows in settings):
             axes.locator_params(axis="x", integer=True)
     if others:
@@ -109,7 +111,7 @@ def _draw_histograms(title: str, rows: Sequence[Row]) -> "Figure":
             else:
                 bins, span = min(max(values) + 1, 30), (-0.5, max(values) + 0.5)
                 axes.locator_params(axis="x", integer=True, min_n_ticks=1)
-            axes.hist(values, bins, span, color=_COLOURS[0], edgecolor="white")
+            axes.hist(values, bins, range=span, color=_COLOURS[0], edgecolor="white")
         axes.set_title(heading, loc="left")
         _count_axis(axes, "runs")
     return figure
@@ -142,12 +144,17 @@ def _lines(axes: "Axes", heading: str, measures: Sequence[Row], names: Sequence[
         if measures[0][name] is not None:
             values = [row[name] for row in measures]
             label = "changes of position" if name == "changes" else name
-            axes.plot(rounds, values, marker=marker, markersize=4, label=label, **_style(number))
+            style = _style(number) | {"marker": marker, "markersize": 4}
+            if name == "agreement":
+                # It often runs along one of the others, so it is a pale band behind them.
+                style |= {"marker": None, "linewidth": 6, "alpha": 0.3}
+            axes.plot(rounds, values, label=label, **style)
     axes.set_title(heading, loc="left")
     axes.set_xlabel("round")
     axes.locator_params(axis="x", integer=True)
     if len(names) > 1 and axes.lines:
-        axes.legend(frameon=False)
+        above: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+        axes.legend(frameon=False, ncols=3, fontsize="small", columnspacing=1, **above)
 
 
 def _count_axis(axes: "Axes", label: str) -> None:

@@ -68,11 +68,12 @@ class Result:
         """For each issue: who ended `for` and `against` it, and which way any `ruling` went."""
         positions = {}
         for issue in self.scenario.issues:
-            ayes, noes = self._board.camps(issue.text)
+            camps = self._board.camps(issue.text)
+            ayes, noes = ([name for name in self.scenario.names if name in camp] for camp in camps)
             ruling, verdict = self._board.rulings.get(issue.text), None
             if ruling and ruling.sentence:
                 verdict = "against" if is_denial(ruling.sentence) else "for"
-            positions[issue.text] = {"for": list(ayes), "against": list(noes), "ruling": verdict}
+            positions[issue.text] = {"for": ayes, "against": noes, "ruling": verdict}
         return positions
 
     @property
@@ -134,6 +135,6 @@ def _mean(values: Iterable[float | None]) -> float | None:
 
 
 def _write_rows(path: PathLike, rows: Sequence[Row]) -> None:
-    table = [rows[0].keys(), *(row.values() for row in rows)]
+    table = [list(rows[0]), *(list(row.values()) for row in rows)]
     content = _encoded(map(_cell, line) for line in table)
     Path(path).expanduser().write_bytes(codecs.BOM_UTF8 + content)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import islice
 from random import Random
@@ -70,8 +70,10 @@ class Simulation:
     """One run. Making it writes nothing."""
 
     def __init__(self, scenario: Scenario, seed: int) -> None:
-        if isinstance(seed, bool) or not hasattr(seed, "__index__"):
-            raise KoiniiError("bad-input", f"A seed is an integer, not {excerpt(repr(seed))}.")
+        if isinstance(seed, bool) or not hasattr(seed, "__index__") or abs(seed) >= 2**64:
+            raise KoiniiError(
+                "bad-input", f"A seed is a 64-bit integer, not {excerpt(repr(seed))}."
+            )
         self._scenario, self._seed = scenario, int(seed)
         settings = scenario.settings
         self._board = board = Board(scenario.names, hearing(scenario, self._seed))
@@ -165,7 +167,7 @@ class Simulation:
             for player in players:
                 # Chosen first, so that a slow strategy keeps no other writer waiting.
                 if moves := self._choose(player):
-                    with kb.transaction():
+                    with kb.transaction() if len(moves) > 1 else nullcontext():
                         self._perform(player.situation, moves)
         if made := court.close_round():
             self._meter.moves += made

@@ -24,6 +24,7 @@ from koinii.simulation.situation import Briefing, open_mind, sentence_of
 from koinii.vocabulary import OP_OF
 
 _BUILT_IN = resources.files(__package__) / "scenarios"
+_OWN_CODES = ("too-large", "not-allowed", "missing-extra", "model-unavailable")
 _ALWAYS_PARAMETERS = ("rounds", "order")
 
 
@@ -101,7 +102,7 @@ class Scenario:
         try:
             yield
         except KoiniiError as error:
-            code = error.code if error.code in ("too-large", "not-allowed") else "bad-scenario"
+            code = error.code if error.code in _OWN_CODES else "bad-scenario"
             raise KoiniiError(code, f"{self._origin.label}: {place}{error.message}") from None
         except RecursionError:
             raise _bad(f"{self._origin.label} nests too deep; flatten it.") from None

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 from contexts.errors import KoiniiError, excerpt
 from koinii.simulation.situation import Strategy
@@ -61,8 +61,7 @@ def find(strategy: str | Callable[..., Any], folder: Path) -> Callable[..., Any]
 def make(definition: Callable[..., Any], options: Mapping[str, Any]) -> Strategy:
     """One agent's strategy."""
     if inspect.isclass(definition):
-        strategy: Strategy = definition(**options)
-        return strategy
+        return cast(Strategy, definition(**options))
     if not options:
         return definition
     inspect.signature(definition).bind(None, **options)

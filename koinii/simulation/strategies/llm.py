@@ -3,6 +3,7 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from importlib.util import find_spec
 from typing import Annotated, Any
 
@@ -92,8 +93,10 @@ class LanguageModel:
     ) -> None:
         if find_spec("pydantic_ai") is None:
             raise KoiniiError(
-                "missing-extra", "The llm strategy needs Pydantic AI: pip install 'koinii[llm]'."
+                "missing-extra", 'The llm strategy needs the extra "llm": pip install ".[llm]".'
             )
+        if isinstance(model, str):
+            _check_name(model)
         self._model = model
         self._instructions = f"{_INSTRUCTIONS}\n\n{persona}".strip()
         self._settings: Any = {"max_tokens": max_tokens, "timeout": timeout}
@@ -162,12 +165,27 @@ class LanguageModel:
                 )
         # Each provider's client has errors of its own.
         except Exception as error:
-            raise KoiniiError(
-                "model-unavailable",
-                f"Cannot use the model {excerpt(self._model)}: {excerpt(error, 300)} Check its "
-                "name, and the provider's address and key.",
-            ) from error
+            raise _unavailable(self._model, error) from error
         return response.text or ""
+
+
+@cache
+def _check_name(model: str) -> None:
+    """Find an unknown provider or a missing key before the run starts. It makes no request."""
+    from pydantic_ai.models import infer_model
+
+    try:
+        infer_model(model)
+    except Exception as error:
+        raise _unavailable(model, error) from error
+
+
+def _unavailable(model: object, error: Exception) -> KoiniiError:
+    return KoiniiError(
+        "model-unavailable",
+        f"Cannot use the model {excerpt(model)}: {excerpt(error, 300).rstrip('.')}. Check its "
+        "name, and the provider's address and key.",
+    )
 
 
 def _quoted(move: Heard) -> dict[str, Any]:
@@ -194,7 +212,7 @@ def _move(given: Any) -> Any:
     op = given.get("op") if isinstance(given, dict) else None
     if not isinstance(op, str) or op not in _TEXT_FIELDS:
         return json.dumps(given)
-    move = {"op": op}
+    move: dict[str, Any] = {"op": op}
     if op not in _UNTARGETED:
         move["target"] = given.get("target")
     if field := _TEXT_FIELDS[op]:

@@ -52,6 +52,8 @@ class Reasoner:
         if not hasattr(self, "me"):
             self.me, self.scales = me, Scales(me, self.credible)
             self.prepare()
+        elif not (self.speech.moves or me.docket or me.news):
+            return []
         self.speech, self.news = Speech(me), me.news
         for fact in self.scales.listen(self.news):
             self.speech.withdraw(fact)
