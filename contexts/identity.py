@@ -16,6 +16,7 @@ from contexts.names import (
     is_built_in,
     is_context_name,
 )
+from contexts.rows import IN_CONTEXT
 from contexts.sentences import Literal
 from contexts.sentex import MONOTONIC
 from contexts.terms import List, Symbol, is_symbol_name, normal_text
@@ -183,7 +184,7 @@ class Directory:
             return False
         # The owner may have made it a hub or a shared context by writing to it directly.
         if self._store.rows(
-            "SELECT 1 FROM sentexes WHERE context = ? AND removed IS NULL AND stated > 0 "
+            f"SELECT 1 FROM sentexes WHERE {IN_CONTEXT} AND removed IS NULL AND stated > 0 "
             "AND coalesce(creator, '') NOT IN (?, ?) LIMIT 1",
             (context, key, "Agent" + key),
         ):

@@ -17,6 +17,9 @@ _SELECT_LIVE = SELECT.replace(", removed, removed_by, removal", "") + "removed I
 _NOT_REMOVED = (None, None, None)
 # Adding 0 or '' to a column keeps the planner off its index, so that each query has one way in.
 _SHAPE = " AND negated + 0 = ? AND arity = ?"
+# The context index leaves out the records that have no lookup key.
+IN_CONTEXTS = "lookup IS NOT NULL AND context IN ({})"
+IN_CONTEXT = IN_CONTEXTS.format("?")
 _RANGE = "lookup >= ? AND lookup < ?"
 _BY_PREDICATE = _RANGE + " AND predicate = ?"
 _MOST_CONTEXTS_BY_INDEX = 200
@@ -133,11 +136,11 @@ class Rows:
             after = page[-1].handle
 
     def in_contexts(self, contexts: Iterable[str]) -> list[Sentex]:
-        return self.where_in("context IN ({})", contexts)
+        return self.where_in(IN_CONTEXTS, contexts)
 
     def count_in(self, contexts: Iterable[str], most: int) -> int:
         """How many sentexes `contexts` hold now, counting no further than `most`."""
-        sql = "SELECT 1 FROM sentexes WHERE context = ? AND removed IS NULL LIMIT ?"
+        sql = f"SELECT 1 FROM sentexes WHERE {IN_CONTEXT} AND removed IS NULL LIMIT ?"
         count = 0
         for context in contexts:
             count += len(self.store.rows(sql, (context, most - count)))
@@ -149,7 +152,7 @@ class Rows:
         """The handles ever stored in `contexts`, in order; None if there are over `most`."""
         handles: list[int] = []
         for state in ("IS NULL", "IS NOT NULL"):
-            sql = f"SELECT handle FROM sentexes WHERE removed {state} AND context = ? LIMIT ?"
+            sql = f"SELECT handle FROM sentexes WHERE removed {state} AND {IN_CONTEXT} LIMIT ?"
             for context in contexts:
                 found = self.store.rows(sql, (context, most + 1 - len(handles)))
                 handles += [row[0] for row in found]
@@ -273,7 +276,7 @@ class Rows:
             if True in known[2:]:
                 return self._by_middle(items[known.index(True, 2)], predicate, shape), False
             if contexts is not None and len(contexts) <= _MOST_CONTEXTS_BY_INDEX:
-                by_context = f"predicate = ?{_SHAPE} AND context IN ({{}})"
+                by_context = f"predicate = ?{_SHAPE} AND {IN_CONTEXTS}"
                 return self.where_in(by_context, contexts, predicate, *shape), fixed == 1
         return self._by_prefix(items[:leading], shape), fixed == leading
 

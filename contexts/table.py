@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from contexts.journal import Journal
-from contexts.names import EXCEPT_WHEN, IMPLIES
+from contexts.names import EXCEPT_WHEN, IMPLIES, RECORDS_PREFIX
 from contexts.sentences import Literal, key_of
 from contexts.sentex import Label, Sentex, encode_label
 from contexts.spans import ALWAYS, DAWN, DOOM, Spans
@@ -44,6 +44,16 @@ _FIND_IN_PERIOD = _FIND.format(
 
 def fold_predicate(name: str) -> str:
     return name.casefold().replace("_", "")
+
+
+def lookup_of(literal: Literal, context: str) -> str | None:
+    """None for a layer's `(…Record "text")`, which is read only by its handle.
+
+    Leaving those out of the indexes saves a third of the pages that their commits write.
+    """
+    if context.startswith(RECORDS_PREFIX) and literal.predicate.endswith("Record"):
+        return None
+    return literal.key
 
 
 def index_keys(positive: List) -> tuple[int | None, str | None, set[str]]:
@@ -111,8 +121,9 @@ class SentexTable:
         text = literal.text if literal.negated else positive.text
         commit, now = journal.head + 1, journal.now
         values = (
-            handle, text, context, creator, stated, belief, commit, now, literal.key, predicate,
-            +literal.negated, len(positive.items) - 1, target or 0, last_key or "",
+            handle, text, context, creator, stated, belief, commit, now,
+            lookup_of(literal, context), predicate, +literal.negated, len(positive.items) - 1,
+            target or 0, last_key or "",
         )  # fmt: skip
         extras = (confidence, patches, defeasible, start, end)
         if extras == _NO_EXTRAS:

@@ -31,7 +31,8 @@ _VERSION_1 = (
         removed_by TEXT,
         removal TEXT,
         -- The rest follows from the sentence, and indexes it.
-        lookup TEXT NOT NULL,         -- the positive sentence, long members as digests
+        lookup TEXT,                  -- the positive sentence, long members as digests;
+                                      -- NULL for a record that is only read by its handle
         predicate TEXT NOT NULL,
         negated SMALLINT NOT NULL,
         arity INTEGER NOT NULL,
@@ -39,16 +40,20 @@ _VERSION_1 = (
         last_key TEXT                 -- otherwise the last of several arguments
     )""",
     # Live and removed rows are indexed apart, so that history costs a current read nothing.
-    "CREATE INDEX live_lookup ON sentexes (lookup, context) WHERE removed IS NULL",
-    "CREATE INDEX live_context ON sentexes (context, predicate) WHERE removed IS NULL",
+    """CREATE INDEX live_lookup ON sentexes (lookup, context)
+        WHERE lookup IS NOT NULL AND removed IS NULL""",
+    """CREATE INDEX live_context ON sentexes (context, predicate)
+        WHERE lookup IS NOT NULL AND removed IS NULL""",
     """CREATE INDEX live_target ON sentexes (target, predicate)
         WHERE target IS NOT NULL AND removed IS NULL""",
     """CREATE INDEX live_last_key ON sentexes (last_key, predicate)
         WHERE last_key IS NOT NULL AND removed IS NULL""",
     "CREATE INDEX live_negated ON sentexes (negated) WHERE negated = 1 AND removed IS NULL",
     "CREATE INDEX live_monotonic ON sentexes (lookup, belief) WHERE belief = 2 AND removed IS NULL",
-    "CREATE INDEX past_lookup ON sentexes (lookup) WHERE removed IS NOT NULL",
-    "CREATE INDEX past_context ON sentexes (context, predicate) WHERE removed IS NOT NULL",
+    """CREATE INDEX past_lookup ON sentexes (lookup)
+        WHERE lookup IS NOT NULL AND removed IS NOT NULL""",
+    """CREATE INDEX past_context ON sentexes (context, predicate)
+        WHERE lookup IS NOT NULL AND removed IS NOT NULL""",
     """CREATE INDEX past_target ON sentexes (target)
         WHERE removed IS NOT NULL AND target IS NOT NULL""",
     """CREATE INDEX past_last_key ON sentexes (last_key)

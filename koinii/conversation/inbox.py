@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from contexts.engine import Engine
 from contexts.feed import Cursor, last_handle_before
+from contexts.rows import IN_CONTEXTS
 from contexts.sentex import Sentex
 from contexts.view import View
 from koinii import vocabulary
@@ -20,12 +21,12 @@ _IN_RANGE = (
 )
 _REPLIES = (
     "SELECT reply.handle FROM sentexes AS mine CROSS JOIN sentexes AS reply "
-    "WHERE mine.context = ? AND mine.removed IS NULL AND reply.target = mine.handle "
-    "AND reply.removed IS NULL AND reply.handle + 0 > ?"
+    "WHERE mine.lookup IS NOT NULL AND mine.context = ? AND mine.removed IS NULL "
+    "AND reply.target = mine.handle AND reply.removed IS NULL AND reply.handle + 0 > ?"
 )
 _QUESTIONS = (
     "SELECT handle FROM sentexes WHERE predicate = ? AND handle + 0 > ? AND removed IS NULL "
-    "AND context IN ({})"
+    f"AND {IN_CONTEXTS}"
 )
 
 

@@ -8,7 +8,7 @@ from contexts.engine import Engine
 from contexts.errors import KoiniiError
 from contexts.purge import STUB
 from contexts.store.schema import MOVE_WORDS
-from contexts.table import COLUMNS, STATE, fold_predicate, index_keys
+from contexts.table import COLUMNS, STATE, fold_predicate, index_keys, lookup_of
 from koinii.formats.archive import layers, models
 from koinii.formats.archive.checking import Archived, Checker
 from koinii.formats.report import ImportReport
@@ -70,7 +70,8 @@ class Restore:
         sentex, literal, revisions, supports, level, quotes = archived
         handle, positive, predicate = sentex.handle, literal.positive, literal.predicate
         target, last_key, mentions = index_keys(positive)
-        keys = (literal.key, predicate, +literal.negated, len(positive.items) - 1, target, last_key)
+        lookup = lookup_of(literal, sentex.context)
+        keys = (lookup, predicate, +literal.negated, len(positive.items) - 1, target, last_key)
         self._add(_SENTEXES, (*sentex, *keys))
         if predicate not in (names.IMPLIES, names.EXCEPT_WHEN):
             for key in mentions:
