@@ -6,6 +6,7 @@ from collections import defaultdict
 from contexts import names
 from contexts.clashes import literal_of
 from contexts.leaves import STRING
+from contexts.rows import IN_CONTEXTS
 from contexts.sentex import MONOTONIC as MONOTONIC_BELIEF
 from contexts.sentex import Sentex
 from contexts.spans import contains
@@ -47,7 +48,7 @@ class Debate:
         seen = view.theory.lattice.seen_by(channel)
         contexts = [c for c in seen if not names.is_built_in(c) or c == names.MAJORITY]
         sentexes = view.rows.where_in(
-            "predicate <> ? AND context IN ({})", contexts, vocabulary.CONTESTED
+            f"predicate <> ? AND {IN_CONTEXTS}", contexts, vocabulary.CONTESTED
         )
         handles = [sentex.handle for sentex in sentexes]
         self._supports: dict[int, list[Support]] = defaultdict(list)

@@ -23,8 +23,6 @@ def _write_thread(moves: list[Move], replies: Replies) -> Json:
         item["depth"], item["parent"] = move.depth, move.about and move.about.handle
         if move.cites:
             item["cited_moves"] = write_all(move.cites, replies)
-        if move.cites:
-            item["cites"] = write_all(move.cites, replies)
         items.append(item)
     return paged(moves, items)
 
