@@ -36,7 +36,10 @@ _CURES = {
 
 
 def to_clojure(term: Any) -> Any:
-    """A term as Clojure data. Text becomes a string; `koinii.read` makes a sentence of it."""
+    """A term as Clojure data. Text becomes a string; `koinii.read` makes a sentence of it.
+
+    Pass a lone `False` through `Function`, since JPype boxes it as one that `if` takes for true.
+    """
     text = show(to_term(term))
     return own("koinii.wire/decode").invoke(text)
 

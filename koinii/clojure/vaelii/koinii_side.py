@@ -69,9 +69,10 @@ class KoiniiSide:
     def store(self, held: Held, sentence: List) -> int:
         with self._engine.writing:
             if held.member is not None:
-                self._seat(held.member, str(sentence.items[1]), str(sentence.items[2]))
+                channel, context = map(str, sentence.items[1:])
+                self._enrol(held, held.member, context, channel)
             elif held.creator and held.context == "Cx" + agent_key(held.creator):
-                self._enrol(held.creator, held.context)
+                self._enrol(held, held.creator, held.context)
             return self._kb.assert_(
                 sentence,
                 held.context,
@@ -80,21 +81,19 @@ class KoiniiSide:
                 **held.qualities._asdict(),
             )
 
-    def _enrol(self, name: str, context: str) -> None:
+    def _enrol(self, held: Held, name: str, context: str, channel: str | None = None) -> None:
+        """Record whose context it is, and in which channel, so that joining finds it again."""
         directory = self._kb.directory
-        if context != THE_MAJORITY.home:
-            directory.enrol(name)
-            _check_owner(directory.owner(context), name, context)
-
-    def _seat(self, name: str, channel: str, context: str) -> None:
-        """Record who is in which channel, so that joining finds the contexts that were moved."""
-        directory = self._kb.directory
-        directory.open_channel(names.context_name(channel))
+        if channel is not None:
+            directory.open_channel(names.context_name(channel))
         agent = THE_MAJORITY if context == THE_MAJORITY.home else directory.enrol(name)
-        if directory.seat(agent, channel) is None:
+        if channel is not None and directory.seat(agent, channel) is None:
             directory.take_seat(agent, channel, share=context == agent.home)
-        if agent is not THE_MAJORITY:
-            _check_owner(directory.owner(context), name, context)
+        owner = directory.owner(context)
+        if owner is not None and owner != agent.key:
+            raise KoiniiError("naming", f"{context} belongs to {owner} here, not to {name}.")
+        if owner is None and agent is not THE_MAJORITY:
+            held.caveat = f"{context} has other uses, so {name} will speak in {agent.home}."
 
     def spend_handle(self) -> int:
         with self._engine.writing:
@@ -109,11 +108,6 @@ class KoiniiSide:
     def in_one_batch(self, work: Callable[[], object]) -> None:
         with self._engine.writing:
             work()
-
-
-def _check_owner(owner: str | None, name: str, context: str) -> None:
-    if owner != agent_key(name):
-        raise KoiniiError("naming", f"{context} is already in use here, and not by {name}.")
 
 
 @cache

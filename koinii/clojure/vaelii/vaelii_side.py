@@ -34,7 +34,7 @@ class VaeliiSide:
     name = "Vaelii"
 
     def __init__(self, folder: str | os.PathLike[str] | None = None, *, writing: bool = True):
-        self._in_memory = folder is None
+        self._closer = "discard-from-memory" if folder is None else "close-folder"
         if folder is None:
             self._kb = invoke(_function("open-in-memory"))
             return
@@ -42,7 +42,9 @@ class VaeliiSide:
         _check_folder(path, writing)
         opener = _function("open-folder")
         try:
-            self._kb = invoke(opener, str(path), writing)
+            self._kb = invoke(opener, str(path))
+            if writing:
+                invoke(_function("with-vocabulary"), self._kb)
         except KoiniiError as error:
             raise KoiniiError("vaelii", f"Vaelii cannot open {path}: {error.message}") from error
 
@@ -50,7 +52,7 @@ class VaeliiSide:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.ask("close", self._in_memory)
+        self.ask(self._closer)
 
     def ask(self, function: str, *terms: Any) -> Any:
         """Call a function of koinii.vaelii on this store."""

@@ -34,11 +34,16 @@
         (find-var named)
         (requiring-resolve named)))))
 
+(defn- unboxed
+  "JPype boxes each false anew, and to Clojure every false but Boolean/FALSE is true."
+  [value]
+  (if (boolean? value) (Boolean/valueOf (.booleanValue ^Boolean value)) value))
+
 (defn call
   "Calls f. Its result is made whole here, so that what a lazy one throws is thrown here."
   [f & arguments]
   (try
-    (wire/encode (apply f arguments))
+    (wire/encode (apply f (map unboxed arguments)))
     (finally (flush))))
 
 (defn player

@@ -23,27 +23,30 @@
 
 ;; Opening
 
-(defn- with-vocabulary [kb]
+(defn with-vocabulary [kb]
   (when (zero? (v/count-in-context kb 'CxCore))
     ((locate ["vaelii.host.core-context" "vaelii.impl.core-context"] "load-into") kb))
   (when (zero? (v/count-in-context kb 'CxSpeechActs))
     (act "load-speech-acts" kb))
   kb)
 
-(def ^:private spaces (atom 7000))
+;; A store in memory is named by a number. These keep clear of the small ones that programs use.
+(def ^:private spaces (atom 70000000))
 
 (defn open-in-memory []
   (with-vocabulary (v/open-kb {:space (swap! spaces inc)})))
 
 (defn open-folder
   "Vaelii's conventions for names are off, since ours allow any script and snake_case."
-  [folder writing?]
-  (cond-> (v/open-kb {:backend :disk :dir folder :naming :off})
-    writing? with-vocabulary))
+  [folder]
+  (v/open-kb {:backend :disk :dir folder :naming :off}))
 
-(defn close [kb in-memory?]
-  (when in-memory? (v/clear! kb))
+(defn close-folder [kb]
   (v/close! kb)
+  nil)
+
+(defn discard-from-memory [kb]
+  (v/clear! kb)
   nil)
 
 ;; Reading
@@ -56,7 +59,7 @@
 (def ^:private vocabulary
   (delay (let [kb (open-in-memory)
                outlines (set (map #(outline (v/sentex kb %)) (v/handles kb)))]
-           (close kb true)
+           (discard-from-memory kb)
            outlines)))
 
 (defn acts-on?
