@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from contexts import names, search
 from contexts.checks import check_form, check_governing, check_targets, check_unopposed, require
@@ -22,7 +22,7 @@ from contexts.sentences import Literal
 from contexts.sentex import DEFAULT, MONOTONIC, Sentex, keep_parsed
 from contexts.spans import ALWAYS, NEVER, Spans, both, without
 from contexts.store import Store
-from contexts.supports import SupportTable
+from contexts.supports import Support, SupportTable
 from contexts.table import SentexTable
 from contexts.terms import List
 from contexts.theory import Theory, Traits, governs
@@ -59,6 +59,17 @@ class Retraction:
         return Retraction(self.handle, seen, len(first_sweep.intersection(seen)))
 
 
+class Mirror(Protocol):
+    """A layer that keeps records of its own in step with moves."""
+
+    def supports_of(self, sentexes: Sequence[Sentex]) -> list[Support]:
+        """Its supports of these that stand for someone's assertion, and so can be retracted."""
+
+    def retracted(self, sentexes: Sequence[Sentex]) -> None: ...
+
+    def finish_commit(self) -> None: ...
+
+
 class Engine:
     """Writes are made inside `with engine.writing:`, and reads inside it or `engine.reading`."""
 
@@ -77,7 +88,14 @@ class Engine:
         self.table = SentexTable(journal)
         self.supports = SupportTable(journal)
         self._max_firings = max_firings
+        self.find_mirror: Callable[[], Mirror | None] = lambda: None
+        """Asked in each write, since another process may attach one at any time."""
         journal.before_commit.append(partial(search.index_new_moves, journal))
+        journal.before_commit.append(self._finish_mirror)
+
+    def _finish_mirror(self) -> None:
+        if mirror := self.find_mirror():
+            mirror.finish_commit()
 
     # Permission. The owner has it all.
 
@@ -361,24 +379,41 @@ class Engine:
         The sentex stays if it also follows from others.
         """
         sentex = target if isinstance(target, Sentex) else require(self.present, target)
+        if self.is_retractable(sentex):
+            return self.retract_all([sentex], by, removal)
         if sentex.context.startswith(names.RECORDS_PREFIX):
             raise KoiniiError(
                 "reserved",
                 f"Handle {sentex.handle} is a record of {sentex.context}; change it through the "
                 "protocol that wrote it.",
             )
-        if not sentex.stated:
-            raise KoiniiError(
-                "not-asserted",
-                f"Handle {sentex.handle} follows from others and was not asserted; retract one "
-                "of the premises that `why` lists.",
-            )
-        return self.retract_all([sentex], by, removal)
+        raise KoiniiError(
+            "not-asserted",
+            f"Handle {sentex.handle} follows from others and was not asserted; retract one "
+            "of the premises that `why` lists.",
+        )
+
+    def is_retractable(self, sentex: Sentex) -> bool:
+        """Whether someone asserts a live sentex, directly or through the mirror's records."""
+        if sentex.stated:
+            return not sentex.context.startswith(names.RECORDS_PREFIX)
+        mirror = self.owner.find_mirror()
+        return mirror is not None and bool(mirror.supports_of([sentex]))
 
     def retract_all(
         self, sentexes: Sequence[Sentex], by: str | None = None, removal: str = "retracted"
     ) -> Retraction:
-        """Withdraw several live, asserted sentexes as one change."""
+        """Withdraw several live, retractable sentexes as one change."""
+        mirror = self.find_mirror()
+        if mirror is None:
+            return self.withdraw(sentexes, by, removal)
+        self.supports.close(mirror.supports_of(sentexes))
+        retraction = self.withdraw(sentexes, by, removal)
+        mirror.retracted([*sentexes, *retraction.removed])
+        return retraction
+
+    def withdraw(self, sentexes: Sequence[Sentex], by: str | None, removal: str) -> Retraction:
+        """As `retract_all`, but the mirror's records go on supporting what they support."""
         settlement = self._settlement(by)
         return Retraction(
             sentexes[0].handle if sentexes else 0,

@@ -1,23 +1,34 @@
 """Attaching KIP to a knowledge base."""
 
+from contexts.access.permissions import forbidden
 from contexts.engine import Engine
-from kip_bridge.store.space import EXTENSION, Space
+from kip_bridge.bridge.bridge import Bridge
+from kip_bridge.store.space import Space
 
-_ATTRIBUTE = "_kip_space"
+_ATTRIBUTE = "_kip_bridge"
 
 
 def space_of(engine: Engine) -> Space:
     """The engine's Space. Its tables are made on first use, and everyone shares the object."""
+    if engine.owner is not engine:
+        raise forbidden(f"{engine.principal} cannot make the owner's calls")
+    return bridge_of(engine).space
+
+
+def bridge_of(engine: Engine) -> Bridge:
+    """The bridge of the owner's engine. The first ever mirrors the moves made until then."""
+    engine = engine.owner
     with engine.reading:
-        space: Space | None = getattr(engine, _ATTRIBUTE, None)
-        if space is None:
-            space = Space(engine)
+        bridge: Bridge | None = getattr(engine, _ATTRIBUTE, None)
+        if bridge is None:
+            bridge = Bridge(Space(engine))
             # Kept on the engine, so that the two are collected together.
-            setattr(engine, _ATTRIBUTE, space)
-        attached = engine.extension_version(EXTENSION) > 0
+            setattr(engine, _ATTRIBUTE, bridge)
+            engine.find_mirror = bridge.if_attached
+        attached = bridge.if_attached()
         if attached:
-            space.create_tables()
+            bridge.attach()
     if not attached:
         with engine.writing:
-            space.create_tables()
-    return space
+            bridge.attach()
+    return bridge

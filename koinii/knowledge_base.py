@@ -161,7 +161,8 @@ class KnowledgeBase:
             )
         with self.engine.writing:
             pages = self._move_pages(context, agent, since, None)
-            moves = [s for page in pages for s in page if s.stated and s.removed is None]
+            live = (s for page in pages for s in page if s.removed is None)
+            moves = list(filter(self.engine.is_retractable, live))
             return self.engine.retract_all(moves)
 
     def _recorded_name(self, name: str | Symbol | None) -> str | None:

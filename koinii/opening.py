@@ -1,9 +1,10 @@
 """Opening a knowledge base, wherever it lives."""
 
 import os
+from functools import partial
 from pathlib import Path
 
-from contexts.engine import Engine
+from contexts.engine import Engine, Mirror
 from contexts.errors import KoiniiError
 from contexts.instants import Clock
 from contexts.limits import LOCK_TIMEOUT, MAX_FIRINGS
@@ -31,12 +32,22 @@ def open(
     store = open_store(location, create=create, durability=durability, timeout=timeout)
     try:
         engine = Engine(store, clock, max_firings)
+        engine.find_mirror = partial(_kip_bridge, engine)
         if not engine.journal.head:
             load_vocabulary(engine)
         return KnowledgeBase(engine)
     except BaseException:
         store.close()
         raise
+
+
+def _kip_bridge(engine: Engine) -> Mirror | None:
+    """Once any process has attached KIP, this one mirrors its moves. Until then it loads none."""
+    if not engine.extension_version("kip"):
+        return None
+    from kip_bridge.opening import bridge_of
+
+    return bridge_of(engine)
 
 
 def open_store(

@@ -1,0 +1,235 @@
+"""From KIP to speech acts: an active Assertion supports a claim.
+
+A claim that loses its Assertion is only removed when the commit ends, so that a later statement
+can still keep it and its replies.
+"""
+
+from typing import NamedTuple
+
+from contexts.engine import Engine
+from contexts.names import RECORDS_PREFIX
+from contexts.sentences import Literal
+from contexts.sentex import Sentex
+from contexts.spans import ALWAYS, NEVER, Spans
+from contexts.terms import List, Symbol, handle_term
+from kip_bridge.bridge.actors import Actors, side_context
+from kip_bridge.bridge.pairs import KIP, Pairs, source_of
+from kip_bridge.bridge.periods import only_closes, period_of
+from kip_bridge.bridge.predicates import ENDORSES, SUPERSEDES
+from kip_bridge.bridge.sentences import Sentences
+from kip_bridge.store.changes import Change, Version
+from kip_bridge.store.elements import Element, state_of, status_of
+from kip_bridge.store.records import CONTEXT
+from kip_bridge.store.transaction import Transaction
+
+_SUPERSEDES = Symbol(SUPERSEDES)
+
+
+class _Ending(NamedTuple):
+    claim: int
+    record: int
+    """The version that ended it. If that is rolled back, so is the ending."""
+    removal: str
+    withdraw: bool = False
+    """Whether the claim is a move that is still asserted."""
+    parked: bool = False
+    """Whether `record` keeps the claim stored, though unbelieved, until the commit."""
+
+
+class Claims:
+    def __init__(self, engine: Engine, pairs: Pairs, actors: Actors, sentences: Sentences) -> None:
+        self._engine = engine
+        self._pairs = pairs
+        self._actors = actors
+        self._sentences = sentences
+        self._endings: list[_Ending] = []
+        self._narrowed: set[int] = set()
+        engine.journal.on_rollback(self._rewind)
+
+    def _rewind(self) -> None:
+        while self._endings and self._endings[-1].record > self._engine.journal.last_handle:
+            self._endings.pop()
+
+    def follow(self, tx: Transaction, changes: list[Change]) -> None:
+        """Take in one statement's changes to Assertions."""
+        for change in changes:
+            if change.before is None:
+                self._support(tx, change.after)
+        for change in changes:
+            if change.before is not None:
+                self._carry_on(change.before, change.after)
+        for change in changes:
+            if change.before is not None:
+                self._adopt_predecessor(tx, change.before.element, change.after)
+            if status_of(change.after.element) == "superseded":
+                self._link_supersession(tx, change)
+
+    # New Assertions
+
+    def _support(self, tx: Transaction, version: Version) -> None:
+        assertion = version.element
+        if assertion["stance"] == "uncertain" or status_of(assertion) != "active":
+            return
+        proposition = tx.unrestricted().need(assertion["proposition"]["id"])
+        if state_of(proposition) == "purged":
+            return
+        negated = assertion["stance"] == "reject"
+        literal = self._sentences.literal_for(tx.schema, proposition, negated)
+        name, context = self._actors.actor_for(tx, assertion["asserted_by"]["id"])
+        period, during = period_of(assertion), ALWAYS
+        side = side_context(assertion)
+        context = side or context
+        for old in self._predecessors(assertion):
+            if old.creator == name and (old.context == side or not (side or _is_aside(old))):
+                # A correction is made where the claim was, as with `revise`.
+                context = old.context
+                if self._continues(old, literal, period):
+                    period, during = old.period, period
+                    break
+        during = during if state_of(assertion) == "active" else NEVER
+        confidence, earlier = assertion.get("confidence"), self._engine.journal.last_handle
+        claim = self._engine.support(
+            literal,
+            context,
+            (version.record,),
+            creator=name,
+            period=period,
+            during=during,
+            confidence=confidence,
+        )
+        if claim <= earlier:
+            self._sign(claim, name, confidence)
+        self._pairs.add(assertion, claim, KIP)
+
+    def _predecessors(self, assertion: Element) -> list[Sentex]:
+        """The claims, still stored, of the Assertions that this one supersedes."""
+        return [
+            claim
+            for old in assertion["lifecycle"].get("supersedes", ())
+            if (pair := self._pairs.of_assertion(old["id"]))
+            and (claim := self._engine.rows.get(pair.sentex))
+        ]
+
+    def _continues(self, old: Sentex, literal: Literal, period: Spans) -> bool:
+        if old.text != literal.text or not only_closes(old.period, period):
+            return False
+        self._narrowed.add(old.handle)
+        return True
+
+    def _sign(self, claim: int, name: str, confidence: float | None) -> None:
+        """A claim that was there already takes the newest confidence, unless it is a move."""
+        old = self._engine.rows.get(claim)
+        if old is not None and not old.stated:
+            new = old._replace(creator=old.creator or name)
+            new = new if confidence is None else new._replace(confidence=confidence)
+            if new != old:
+                self._engine.table.revise(old, new, name)
+
+    # Later versions
+
+    def _carry_on(self, before: Version, after: Version) -> None:
+        """Move the support to the new record, or end it."""
+        engine, assertion = self._engine, after.element
+        status, shown = str(status_of(assertion)), state_of(assertion) == "active"
+        supports = engine.supports.resting_on([before.record])
+        engine.supports.close(supports)
+        for support in supports:
+            if status != "active":
+                self._end(support.conclusion, after.record, status)
+            elif shown or not support.during:
+                engine.supports.add(support.conclusion, None, (after.record,), (), support.during)
+                engine.supports.flush()
+            else:
+                self._hide(support.conclusion, after.record)
+        source = source_of(assertion)
+        if source and _stands(before.element) and not _stands(assertion):
+            move = engine.rows.get(source)
+            if move is None or not move.stated:
+                return
+            if status == "active":
+                self._hide(source, after.record, move)
+            else:
+                self._end(source, after.record, status, move)
+
+    def _hide(self, claim: int, record: int, move: Sentex | None = None) -> None:
+        self._engine.supports.add(claim, None, (record,), (), NEVER)
+        if move is None:
+            self._engine.withdraw_supports(claim, ())
+        else:
+            self._engine.withdraw([move], move.creator, "retracted")
+
+    def _end(self, claim: int, record: int, removal: str, move: Sentex | None = None) -> None:
+        if self._engine.journal.depth > 1:
+            # The caller's transaction goes on, and must not read the claim as believed.
+            self._hide(claim, record, move)
+            self._endings.append(_Ending(claim, record, removal, parked=True))
+        else:
+            self._endings.append(_Ending(claim, record, removal, withdraw=move is not None))
+
+    def _adopt_predecessor(self, tx: Transaction, before: Element, after: Version) -> None:
+        """A period may be closed in two statements: first the new Assertion, then the link."""
+        engine, assertion = self._engine, after.element
+        if assertion["lifecycle"].get("supersedes") == before["lifecycle"].get("supersedes"):
+            return
+        pair = self._pairs.of_assertion(assertion["id"])
+        own = engine.rows.get(pair.sentex) if pair and pair.origin == KIP else None
+        if own is None or not _stands(assertion) or engine.rows.mentioning([own.handle]):
+            return
+        period = period_of(assertion)
+        for old in self._predecessors(assertion):
+            alike = old.context == own.context or not (_is_aside(old) or _is_aside(own))
+            if old == own or old.creator != own.creator or not alike:
+                continue
+            if self._continues(old, Literal(own.sentence), period):
+                engine.supports.close(engine.supports.resting_on([after.record]))
+                engine.supports.add(old.handle, None, (after.record,), (), period)
+                engine.withdraw_supports(old.handle, ())
+                self._sign(old.handle, str(own.creator), assertion.get("confidence"))
+                self._pairs.forget([assertion["id"]])
+                self._pairs.add(assertion, old.handle, KIP)
+                self._endings.append(_Ending(own.handle, after.record, "superseded"))
+                return
+
+    def _link_supersession(self, tx: Transaction, change: Change) -> None:
+        if change.before is None or status_of(change.before.element) != "superseded":
+            for new in change.after.element["lifecycle"].get("superseded_by", ()):
+                if record := tx.unrestricted().record_of(new["id"]):
+                    link = _SUPERSEDES, handle_term(record), handle_term(change.after.record)
+                    self._engine.add_record(List(link), CONTEXT)
+
+    # The end of the commit
+
+    def settle(self) -> set[int]:
+        """Remove the claims that nothing holds any more, with their replies, and return them."""
+        engine, removed = self._engine, set[int]()
+        endings, self._endings = self._endings, []
+        if parked := [ending.record for ending in endings if ending.parked]:
+            engine.supports.close(engine.supports.resting_on(parked))
+        # The last Assertion to end says why the claim went.
+        withdrawn = {ending.claim for ending in endings if ending.withdraw}
+        for handle, removal in {ending.claim: ending.removal for ending in endings}.items():
+            claim = engine.rows.get(handle)
+            if claim is None or (claim.stated and handle not in withdrawn):
+                continue
+            if claim.stated:
+                engine.withdraw([claim], claim.creator, removal)
+            elif engine.supports.of([handle]):
+                engine.withdraw_supports(handle, (), claim.creator)
+            else:
+                engine.withdraw([claim], claim.creator, removal)
+                removed.add(handle)
+        return removed
+
+    def endorsements_narrowed(self) -> list[int]:
+        """The endorsements of the claims whose periods this commit has closed."""
+        claims, self._narrowed = self._narrowed, set()
+        rows = self._engine.rows
+        return [reply.handle for claim in claims for reply in rows.replies(ENDORSES, claim)]
+
+
+def _stands(assertion: Element) -> bool:
+    return state_of(assertion) == "active" and status_of(assertion) == "active"
+
+
+def _is_aside(claim: Sentex) -> bool:
+    return claim.context.startswith(RECORDS_PREFIX)

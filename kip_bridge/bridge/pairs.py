@@ -1,0 +1,67 @@
+"""Which Assertion goes with which sentex, and on which side the pair began."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from contexts.store import Row, Store
+from kip_bridge.store.elements import Element
+
+KIP, MOVE, ENDORSEMENT = "kip", "move", "endorsement"
+SOURCE = "sentex"
+"""The key in `_system`, never shown, of the sentex that a mirrored element was made from."""
+
+_SELECT = "SELECT assertion, sentex, proposition, origin FROM kip_pairs WHERE "
+
+
+class Pair(NamedTuple):
+    assertion: str
+    sentex: int
+    proposition: str
+    origin: str
+
+
+def number_of(element_id: str) -> int:
+    return int(element_id[2:])
+
+
+def source_of(element: Element) -> int | None:
+    """The sentex that a mirror was made from. None for what began as KIP."""
+    source: int | None = element["_system"].get(SOURCE)
+    return source
+
+
+def _decoded(rows: list[Row]) -> list[Pair]:
+    return [Pair(f"A-{row[0]}", row[1], f"P-{row[2]}", row[3]) for row in sorted(rows)]
+
+
+class Pairs:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(self, assertion: Element, sentex: int, origin: str) -> None:
+        numbers = number_of(assertion["id"]), sentex, number_of(assertion["proposition"]["id"])
+        self._store.rows("INSERT INTO kip_pairs VALUES (?, ?, ?, ?)", (*numbers, origin))
+
+    def of_sentex(self, handle: int) -> list[Pair]:
+        return _decoded(self._store.rows(_SELECT + "sentex = ?", (handle,)))
+
+    def of_assertion(self, assertion_id: str) -> Pair | None:
+        rows = self._store.rows(_SELECT + "assertion = ?", (number_of(assertion_id),))
+        return _decoded(rows)[0] if rows else None
+
+    def of_propositions(self, ids: Iterable[str]) -> list[Pair]:
+        asserting = "assertion IN (SELECT number FROM kip_assertions WHERE proposition IN ({}))"
+        return _decoded(self._store.rows_in(_SELECT + asserting, ids))
+
+    def proposition_for(self, key: str) -> str | None:
+        """The Proposition of a live sentex with this sentence or its negation."""
+        rows = self._store.rows(
+            "SELECT proposition FROM sentexes JOIN kip_pairs ON sentex = handle "
+            f"WHERE lookup = ? AND removed IS NULL AND origin <> '{ENDORSEMENT}' LIMIT 1",
+            (key,),
+        )
+        return f"P-{rows[0][0]}" if rows else None
+
+    def forget(self, assertion_ids: Iterable[str]) -> None:
+        sql = "DELETE FROM kip_pairs WHERE assertion IN ({})"
+        self._store.rows_in(sql, map(number_of, assertion_ids))
