@@ -38,7 +38,7 @@ def test_temporal_knowledge_works_after_a_restore(kb, saved, clock):
 
 def test_every_layer_has_been_thought_about():
     """A module that makes side tables must be carried by LAYERS, or listed here as secret."""
-    secret = set()
+    secret = {"tokens.py"}
     makers = {
         path
         for package in ("koinii", "kip_bridge")
