@@ -120,7 +120,8 @@ def explain(view: View, goal: Sentex) -> Proof:
         supports = supports_of(view.rows.store, level, view.rows.as_of)
         known = view.rows.many({premise for support in supports for premise in support.premises})
         drawn = set()
-        for support in supports:
+        # A support with a premise that the reader may not see is left out.
+        for support in (s for s in supports if s.premises <= known.keys()):
             proof = level[support.conclusion]
             in_time = both(support.during, view.window)
             believed = all(known[premise].holds_at(view.at) for premise in support.premises)

@@ -186,9 +186,15 @@ class Channel:
         self, arbiter: str | Symbol, dispute: DisputeLike, upheld: SentenceLike | int
     ) -> rulings.Ruling:
         """Have `arbiter` uphold one side, which defeats the other until the ruling is retracted."""
-        with self.kb.engine.permitted(RULE, self.name):
+        with self.kb.engine.permitted(RULE, self.name, agent_key(agent_name(arbiter))):
             self._check_sees(dispute)
             return rulings.rule(self.kb, arbiter, dispute, upheld, self.name, share=False)
+
+    def reopen(self, dispute: DisputeLike) -> int:
+        """Drop a dispute's notified and stale marks, and return how many there were."""
+        with self.kb.engine.permitted(RULE, self.name):
+            self._check_sees(dispute)
+            return lifecycle.reopen(self.kb, dispute)
 
     def tally(self, target: int) -> rulings.Tally:
         return rulings.tally(self.kb, target, self.name)

@@ -13,6 +13,7 @@ from contexts import names
 from contexts.access.grants import levels_of
 from contexts.access.permissions import EVERYWHERE, UNLABELLED
 from contexts.engine import Engine
+from contexts.identity import agent_key
 from contexts.lattice import ends_of
 from contexts.sentex import Sentex
 from contexts.supports import supports_of
@@ -134,6 +135,11 @@ class Sight:
             return True
         if context == names.UNIVERSE and sentex.text.startswith(f"({names.GENL_CX} "):
             return ends_of(sentex)[0] in contexts
+        if context == names.REGISTRY and len(sentex.sentence) > 1:
+            # An entry is about the agent that it names first.
+            sql = "SELECT context FROM owners WHERE agent = ?"
+            owned = self._engine.store.rows(sql, (agent_key(str(sentex.sentence[1])),))
+            return any(row[0] in contexts for row in owned)
         # These are readable exactly as far as what they are about.
         return context == names.ADJUDICATION or context.startswith(names.RECORDS_PREFIX)
 

@@ -60,7 +60,7 @@ def convene(kb: "KnowledgeBase", channels: Iterable[str]) -> list[Dispute]:
 
         # Before the meeting as well, since there a monotonic side would silence the other.
         before = differences()
-        for name in sorted(names):
+        for name in sorted(filter(engine.can_read, names)):
             kb.directory.lift(_MEETING, name)
         return sorted((differences() | before).values(), key=lambda dispute: dispute.pair)
 
@@ -87,6 +87,7 @@ def contested_conclusions(kb: "KnowledgeBase", context: str | None) -> list[Cont
             support
             for support in region.supports
             if both(support.during, view.window)
+            and support.premises <= premises.keys()
             and all(p not in sides and premises[p].holds_at(view.at) for p in support.premises)
         ]
         shaky = {s.handle: s for s in groundless(Region(region.sentexes, sound))}

@@ -61,5 +61,12 @@ def register(
 
 def agents(kb: "KnowledgeBase") -> list[AgentRecord]:
     with kb.engine.reading:
-        view = kb.engine.present
-        return [record_of(view, agent) for agent in kb.directory.agents()]
+        engine, known = kb.engine, kb.directory.agents()
+        if engine.principal is None:
+            return [record_of(engine.present, agent) for agent in known]
+        # A principal learns of the agents whose words it can read, and only of those contexts.
+        return [
+            record_of(engine.present, agent)._replace(context=readable[0])
+            for agent in known
+            if (readable := list(filter(engine.can_read, kb.directory.contexts_of(agent))))
+        ]

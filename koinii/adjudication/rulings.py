@@ -164,7 +164,11 @@ def _rule(
         upheld, period = Literal(negate(loser.sentence)), both(period, loser.period) or period
     elif about.defeasible and not upheld.negated:
         upheld = Literal(List((Symbol(DEFAULT_RULE), upheld.positive)))
+    earlier = engine.journal.last_handle
     handle = engine.assert_(upheld, context, arbiter.name, MONOTONIC, period)
+    if handle > earlier:
+        for side in sides:
+            engine.quote(handle, side.handle)
     record(engine, RULING, handle, *handles)
     return _withdraw_others(kb, arbiter, context, sides, handle, share)
 

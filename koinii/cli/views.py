@@ -125,6 +125,33 @@ def _agents(result: Json) -> None:
     print_table(headers, (list(agent.values()) for agent in result["items"]))
 
 
+def _principals(result: Json) -> None:
+    def permissions(access: Json) -> str:
+        return "; ".join(f"{where}: {', '.join(held)}" for where, held in access["grants"].items())
+
+    print_table(
+        ("Principal", "Speaks as", "Clearance", "May"),
+        (
+            (a["principal"], ", ".join(a["agents"]), a["clearance"], permissions(a) or "nothing")
+            for a in result["items"]
+        ),
+    )
+
+
+def _audit(result: Json) -> None:
+    print_table(
+        ("Commit", "Time", "By", "Change"),
+        (
+            (e["commit"], _second(e["time"]), e["by"] or "(owner)", _audited(e))
+            for e in result["items"]
+        ),
+    )
+
+
+def _audited(entry: Json) -> str:
+    return f"{entry['action']} {entry['subject']}: {entry['detail']}"
+
+
 def _sentexes(result: Json) -> None:
     print_table(
         ("Handle", "Who", "Context", "Sentence"),
@@ -295,7 +322,9 @@ def _preview(result: Json) -> None:
 
 
 VIEWS: dict[str, Callable[[Json], None]] = {
+    "access": lambda access: _principals({"items": [access]}),
     "agents": _agents,
+    "audit": _audit,
     "batch": _batch,
     "bindings": _bindings,
     "candidates": _candidates,
@@ -309,6 +338,7 @@ VIEWS: dict[str, Callable[[Json], None]] = {
     "membership": _membership,
     "moves": _moves,
     "preview": _preview,
+    "principals": _principals,
     "proof": _proof,
     "retraction": _retraction,
     "ruling": _ruling,

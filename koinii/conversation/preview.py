@@ -18,7 +18,7 @@ class _Undo(Exception):
 @contextmanager
 def rolled_back(engine: Engine) -> Iterator[None]:
     """A transaction that is never kept."""
-    with suppress(_Undo), engine.writing:
+    with suppress(_Undo), engine.journal:
         yield
         raise _Undo
 
@@ -36,7 +36,8 @@ class Preview:
         self._final: list[tuple[Sentex | None, Sentex]] | None = None
 
     def _pending(self) -> dict[int, Sentex]:
-        return {c.sentex.handle: c.sentex for c in pending_changes(self._engine.journal)}
+        changed = [change.sentex for change in pending_changes(self._engine.journal)]
+        return {sentex.handle: sentex for sentex in self._engine.rows.permitted(changed)}
 
     def finish(self) -> None:
         self._final = self._differences()

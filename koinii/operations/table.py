@@ -9,6 +9,8 @@ from koinii.operations.families import (
     beliefs,
     conversation,
     disagreement,
+    governance,
+    kip,
     membership,
     moves,
     owning,
@@ -26,8 +28,10 @@ FAMILIES = (
     disagreement.family,
     settling.family,
     owning.family,
+    governance.family,
     batches.family,
     temporal.family,
+    kip.family,
 )
 OPERATIONS = {operation.name: operation for family in FAMILIES for operation in family.operations}
 

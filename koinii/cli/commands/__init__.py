@@ -17,8 +17,11 @@ class Command(NamedTuple):
 COMMANDS = (
     Command("demo", "koinii.cli.commands.demo", "Getting started"),
     Command("temporal", "koinii.cli.commands.temporal", "Dated facts"),
+    Command("kip", "koinii.cli.commands.kip", "KIP"),
+    Command("kip-readonly", "koinii.cli.commands.kip_readonly", "KIP"),
     Command("import", "koinii.cli.commands.importing", "Files and feeds"),
     Command("export", "koinii.cli.commands.exporting", "Files and feeds"),
+    Command("copy", "koinii.cli.commands.copying", "Files and feeds"),
     Command("sparql", "koinii.cli.commands.sparql", "Files and feeds"),
     Command("watch", "koinii.cli.commands.watch", "Files and feeds"),
     Command("simulate", "koinii.cli.commands.simulate", "Simulation"),

@@ -32,7 +32,7 @@ def load_entries(
             header = next(checked)
             assert isinstance(header, models.Header)
             loader: Restore | Merge
-            if header.head and _holds_only_vocabulary(kb.engine):
+            if header.head and holds_only_vocabulary(kb.engine):
                 loader = Restore(kb.engine, header, checker, report)
             else:
                 loader = Merge(kb, checker, report, source)
@@ -48,7 +48,7 @@ def load_entries(
     return report
 
 
-def _holds_only_vocabulary(engine: Engine) -> bool:
+def holds_only_vocabulary(engine: Engine) -> bool:
     journal = engine.journal
     used = engine.store.rows("SELECT 1 FROM owners UNION ALL SELECT 1 FROM extensions LIMIT 1")
     return journal.head == 1 and not journal.changed and not used

@@ -111,4 +111,5 @@ def sweep_stale(
 def reopen(caller: Caller, dispute: Sides) -> int:
     """Drop a dispute's notified and stale marks."""
     with caller.kb.transaction():
-        return caller.kb.reopen(_seen_sides(caller, dispute))
+        where = caller.kb if caller.agent is None else caller.agent.channel
+        return where.reopen(_seen_sides(caller, dispute))
