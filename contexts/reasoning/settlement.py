@@ -19,7 +19,7 @@ from contexts.reasoning.stratification import check_stratified
 from contexts.sentences import Literal
 from contexts.sentex import MONOTONIC, NONE, UNBELIEVED, Label, Sentex, encode_label, keep_parsed
 from contexts.spans import NEVER, Spans, both
-from contexts.supports import SupportTable
+from contexts.supports import Support, SupportTable
 from contexts.table import SentexTable
 from contexts.theory import governs
 from contexts.view import View
@@ -275,15 +275,18 @@ class Settlement:
     def withdraw(self, sentexes: Collection[Sentex], removal: str) -> int:
         """Take back assertions and settle. Returns how many sentexes the first sweep removed."""
         handles = [sentex.handle for sentex in sentexes]
-        derived = {support.conclusion for support in self._supports.of(handles)}
-        for sentex in sentexes:
-            if sentex.handle in derived:
-                new = self._table.revise(sentex, sentex._replace(stated=NONE), self._by)
-                if governs(new):
-                    self.changed(sentex, new)
-        self.dirty |= derived
-        self.doubtful |= derived
-        gone = self.remove([s for s in sentexes if s.handle not in derived], removal)
+        touching = self._supports.touching(handles)
+        if derived := {support.conclusion for support in touching}.intersection(handles):
+            for sentex in sentexes:
+                if sentex.handle in derived:
+                    new = self._table.revise(sentex, sentex._replace(stated=NONE), self._by)
+                    if governs(new):
+                        self.changed(sentex, new)
+            self.dirty |= derived
+            self.doubtful |= derived
+            gone = self.remove([s for s in sentexes if s.handle not in derived], removal)
+        else:
+            gone = self.remove(list(sentexes), removal, touching)
         gone += self.prune()
         self.sweep(gone)
         self.run()
@@ -304,13 +307,17 @@ class Settlement:
                 self.doubtful.clear()
         return gone
 
-    def remove(self, sentexes: list[Sentex], removal: str) -> list[Sentex]:
+    def remove(
+        self, sentexes: list[Sentex], removal: str, ending: list[Support] | None = None
+    ) -> list[Sentex]:
+        """`ending` is the supports that touch them, if the caller has just read those."""
         if not sentexes:
             return []
         handles = [sentex.handle for sentex in sentexes]
         if any(sentex.predicate in _REACHING_THROUGH_TYPES for sentex in sentexes):
             self._before_types_go(sentexes)
-        ending = self._supports.touching(handles)
+        if ending is None:
+            ending = self._supports.touching(handles)
         closed = self._table.close(sentexes, self._by, removal)
         self.removed += closed
         for old, new in zip(sentexes, closed, strict=True):

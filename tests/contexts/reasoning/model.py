@@ -227,8 +227,11 @@ def believe(contexts, asserted, strict, instant, kept=()):
     """
     holding = {n: level for n, level in asserted.items() if n.period[0] <= instant < n.period[1]}
     guess = Beliefs(Lattice(contexts, asserted), holding)
+    by_match = {}
+    for firing in kept:
+        by_match.setdefault(firing[:2], []).append(firing)
     for _ in range(30):
-        found = _least_beliefs(holding, strict, kept, guess)
+        found = _least_beliefs(holding, strict, by_match, guess)
         if found.levels == guess.levels:
             return found
         guess = found
@@ -261,9 +264,8 @@ def _conclusions(beliefs, strict, kept, guess):
                 if lattice.sees(place, *needed)
             ] + [
                 (earlier, MONOTONIC)
-                for earlier in kept
-                if earlier[:2] == (rule, facts)
-                and set(chain) <= set(earlier.edges) <= levels.keys()
+                for earlier in kept.get((rule, facts), ())
+                if set(chain) <= set(earlier.edges) <= levels.keys()
                 and lattice.sees(earlier.context, *needed)
                 and any(lattice.sees(earlier.context, place) for place in places)
             ]

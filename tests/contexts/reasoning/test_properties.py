@@ -78,6 +78,23 @@ def test_beliefs_are_the_models_after_every_write_and_as_of_it(seed):
 
 
 @each_seed
+def test_beliefs_follow_the_lattice_as_it_churns(seed):
+    dice, world = Dice(Random(seed)), World()
+    random = dice.random
+    dice.contexts = CONTEXTS[: random.choice((2, 3, 5))]
+    for _ in range(random.choice((8, 16))):
+        world.write(dice.write(list(world.asserted)))
+    dice.contexts = CONTEXTS
+    for _ in range(STEPS):
+        edges = [node for node in world.asserted if node.sentence[0] == "genlCx"]
+        if len(edges) > random.randrange(2, 9):
+            world.retract(*random.sample(edges, random.choice((1, 1, 2))))
+        else:
+            world.write(dice.edge())
+        assert_agrees(world, world.expected(world.firings()))
+
+
+@each_seed
 def test_arrival_order_does_not_matter(seed):
     dice, world = begin(seed)
     writes = [dice.edge() for _ in range(4)]

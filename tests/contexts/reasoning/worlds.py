@@ -96,7 +96,8 @@ class Dice:
         self.sentences = THEMES[random.choice(sorted(THEMES))]
         self.contexts = CONTEXTS[: random.choice((1, 2, 3, 3, 4, 5))]
         self.timed, self.hiding, self.excepting = (random.choice((0, 0.2, 0.4)) for _ in range(3))
-        self.cycles = random.random() < 0.3
+        # A transitive rule over a cycle of contexts has too many firings for the model.
+        self.cycles = random.random() < 0.35 and self.sentences is not THEMES["paths"]
 
     def level(self):
         return self.random.choice((DEFAULT, MONOTONIC))
