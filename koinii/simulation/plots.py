@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#0072B2", "#009E73", "#D55E00", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _DASHES = ("-", "--", ":", "-.")
+_SHAPES = "oxs^D"
 _FORMATS = (".png", ".svg", ".pdf")
 _MOST_BARS = 12
 _MOST_MARKED_ROUNDS = 40
@@ -87,13 +88,17 @@ def draw_sweep(name: str, varied: Sequence[str], settings: Sequence[Sequence[Row
             ]
             if points:
                 places, means, margins = zip(*(sorted(points) if numeric else points), strict=True)
-                style = _style(number)
+                # Hollow shapes that differ stay visible where two lines coincide.
+                style = _style(number, marker=_SHAPES[number % len(_SHAPES)], mfc="none")
                 if not numeric:
                     style["linestyle"] = "none"
-                axes.errorbar(places, means, margins, marker="o", capsize=3, label=label, **style)
+                axes.errorbar(places, means, margins, capsize=3, label=label, **style)
         axes.set_title(heading, loc="left")
-        axes.set(xlabel=_text(across))
-        axes.set(ylim=_SHARE if measure in ("accuracy", "agreement") else (0, None))
+        axes.set(xlabel=_text(across), xmargin=0.05 if numeric else 0.2)
+        if measure in ("accuracy", "agreement"):
+            axes.set(ylabel="share of agents", ylim=_SHARE)
+        else:
+            _count_axis(axes, "")
         if all(type(rows[0][across]) is int for rows in settings):
             axes.locator_params(axis="x", integer=True)
     if others:
@@ -144,7 +149,7 @@ def _lines(axes: "Axes", heading: str, measures: Sequence[Row], names: Sequence[
         if measures[0][name] is not None:
             values = [row[name] for row in measures]
             label = "changes of position" if name == "changes" else name
-            style = _style(number) | {"marker": marker, "markersize": 4}
+            style = _style(number, marker=marker, markersize=4)
             if name == "agreement":
                 # It often runs along one of the others, so it is a pale band behind them.
                 style |= {"marker": None, "linewidth": 6, "alpha": 0.3}
@@ -163,8 +168,9 @@ def _count_axis(axes: "Axes", label: str) -> None:
     axes.locator_params(axis="y", integer=True)
 
 
-def _style(number: int) -> dict[str, Any]:
-    return {"color": _COLOURS[number % len(_COLOURS)], "linestyle": _DASHES[number % len(_DASHES)]}
+def _style(number: int, **more: Any) -> dict[str, Any]:
+    colour, dashes = _COLOURS[number % len(_COLOURS)], _DASHES[number % len(_DASHES)]
+    return {"color": colour, "linestyle": dashes, **more}
 
 
 def _text(value: object, width: int = 60) -> str:

@@ -105,6 +105,12 @@ class Simulation:
         channel: str | None = None,
         on_round: Callable[[Row], object] | None = None,
     ) -> Result:
+        if not isinstance(kb, KnowledgeBase):
+            raise KoiniiError(
+                "bad-input",
+                "A simulation needs a knowledge base that koinii.open has opened in this process: "
+                "a file, PostgreSQL or memory, not a server.",
+            )
         board, measures = self._board, []
         try:
             with kb.transaction():

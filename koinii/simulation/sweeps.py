@@ -80,11 +80,11 @@ def _summaries(scenarios: list[Scenario], jobs: list[_Job], workers: int) -> Ite
         return
     pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(scenarios,))
     try:
-        yield from pool.map(_work, jobs, chunksize=max(1, min(8, len(jobs) // (16 * workers))))
+        yield from pool.map(_work, jobs)
     except (BrokenProcessPool, PicklingError, AttributeError) as error:
         raise KoiniiError(
             "sweep-failed",
-            f"A worker process failed: {error} Define strategies at the top of a module and start "
+            f"A worker process failed: {str(error).rstrip('.')}. Define strategies at the top of a module and start "
             'the sweep under `if __name__ == "__main__":`, or use one worker.',
         ) from error
     finally:

@@ -41,7 +41,6 @@ def names_code(strategy: object) -> bool:
 def find(strategy: str | Callable[..., Any], folder: Path) -> Callable[..., Any]:
     if not isinstance(strategy, str):
         return strategy
-    found: Callable[..., Any]
     if names_code(strategy):
         language, _, reference = strategy.partition(":")
         found = resolve_name(LOADERS[language])(reference, folder)
@@ -55,7 +54,7 @@ def find(strategy: str | Callable[..., Any], folder: Path) -> Callable[..., Any]
             + (f"did you mean {alike[0]}?" if alike else f"choose from {', '.join(BUILT_IN)}.")
             + ' Code of your own is named as "python:file.py:function".',
         )
-    return found
+    return cast(Callable[..., Any], found)
 
 
 def make(definition: Callable[..., Any], options: Mapping[str, Any]) -> Strategy:

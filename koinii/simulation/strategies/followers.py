@@ -1,5 +1,6 @@
 """Strategies that go by who holds what, and not by evidence."""
 
+from functools import lru_cache
 from typing import Any
 
 from pydantic import PositiveInt, validate_call
@@ -10,6 +11,9 @@ from koinii.simulation.board import Heard
 from koinii.simulation.settings import Chance
 from koinii.simulation.situation import Move, Situation
 from koinii.simulation.strategies.speech import Speech, original
+
+# The same few sentences are denied on every turn.
+_opposite = lru_cache(maxsize=1024)(negate)
 
 
 class Conformist:
@@ -43,7 +47,7 @@ class Conformist:
         return speech.moves
 
     def _majority(self, me: Situation, issue: List) -> List | None:
-        denial = negate(issue)
+        denial = _opposite(issue)
         ayes, noes = me.count(issue), me.count(denial)
         most = max(ayes, noes)
         if ayes == noes or most < self._quorum or most <= self._threshold * (ayes + noes):
@@ -68,11 +72,11 @@ class Voter:
         own = me.position(issue)
         held = own.sentence if own else None
         if held and self._noise and me.random.random() < self._noise:
-            return _change(own, negate(held), [])
+            return _change(own, _opposite(held), [])
         model = me.position(issue, me.random.choice(me.neighbours)) if me.neighbours else None
         if model and model.sentence and model.sentence != held:
             return _change(own, model.sentence, [model.handle])
-        others = [negate(held)] if held else [issue, negate(issue)]
+        others = [_opposite(held)] if held else [issue, _opposite(issue)]
         may_change = (held and self._noise) or any(map(me.count, others))
         return {"op": "wait"} if may_change else None
 

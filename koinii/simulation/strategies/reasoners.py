@@ -138,7 +138,8 @@ class Reasoner:
 class Expert(Reasoner):
     """Tells what it knows, answers questions, and disputes what it can refute.
 
-    `candour` is the chance that it volunteers each fact. It always shows those that it argues from.
+    `candour` is the chance that it volunteers each fact, one a turn, including those that it has
+    heard and its listeners may not have. It always shows the facts that it argues from.
     """
 
     disputes = True
@@ -148,6 +149,7 @@ class Expert(Reasoner):
         super().__init__()
         self._candour = candour
         self._questions: list[Heard] = []
+        self._learnt: set[List] = set()
 
     def prepare(self) -> None:
         self._facts = facts_known(self.me)
@@ -162,10 +164,19 @@ class Expert(Reasoner):
         self._questions = [question for question in self._questions if me.move(question.handle)]
         for question in self._questions:
             self._answer(question)
-        if not speech.moves:
-            self._to_tell = [fact for fact in self._to_tell if not speech.has_said(fact)]
-            if self._to_tell:
-                speech.present(self._to_tell.pop(0))
+        if not me.all_hear_all:
+            self._note_what_to_pass_on()
+        while self._to_tell and not speech.moves:
+            fact = self._to_tell.pop(0)
+            if fact in me.knows or self.scales.accepts(fact):
+                speech.present(fact)
+
+    def _note_what_to_pass_on(self) -> None:
+        for fact in (move.sentence for move in self.news):
+            if fact and fact not in self._learnt and self.scales.accepts(fact):
+                self._learnt.add(fact)
+                if self.me.random.random() < self._candour:
+                    self._to_tell.append(fact)
 
     def _answer(self, question: Heard) -> None:
         """Give the answers that no one has, and take back those that it no longer believes."""

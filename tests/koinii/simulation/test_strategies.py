@@ -38,6 +38,16 @@ def test_experts_reach_together_what_neither_could_alone():
     assert [row["content"] for row in moves(result, "Bob", "answer")] == [ILL]
 
 
+def test_an_expert_passes_on_evidence_between_those_who_cannot_hear_each_other():
+    ann, cy = (
+        agent("Ann", "expert", knows="(fever Pat)"),
+        agent("Cy", "reviser", knows="(rash Pat)"),
+    )
+    for candour, convinced in ((0, []), (1, ["Ann", "Bob", "Cy"])):
+        bob = agent("Bob", "expert", options={"candour": candour})
+        assert play(ann, bob, cy, network="line").positions[ILL]["for"] == convinced
+
+
 def test_an_expert_answers_a_pattern_from_what_it_knows():
     knows = ["(ward Pat North)", "(ward Sam South)"]
     result = play(
