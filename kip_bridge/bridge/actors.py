@@ -58,10 +58,19 @@ class Actors:
             "ON CONFLICT (agent) DO UPDATE SET concept = excluded.concept",
             (agent_key(name), name, concept_id, +made),
         )
-        self._engine.journal.changed = True
+        self._engine.present.theory.memo.pop((Actor, concept_id), None)
+        self._engine.journal.cache_changed()
 
     def actor_for(self, tx: Transaction, concept_id: str) -> Actor:
         """The agent that speaks for a Concept, and its context in the commons."""
+        # The memo is emptied whenever anyone joins a channel.
+        actor: Actor | None = self._engine.present.theory.memo.get((Actor, concept_id))
+        if actor is None:
+            actor = self._find_actor(tx, concept_id)
+            self._engine.present.theory.memo[Actor, concept_id] = actor
+        return actor
+
+    def _find_actor(self, tx: Transaction, concept_id: str) -> Actor:
         rows = self._store.rows(
             "SELECT name, (SELECT context FROM seats WHERE channel = ? AND agent = a.agent) "
             "FROM kip_actors a WHERE concept = ? ORDER BY made",

@@ -58,11 +58,12 @@ class Claims:
         for change in changes:
             if change.before is not None:
                 self._carry_on(change.before, change.after)
+        records = {change.after.element["id"]: change.after.record for change in changes}
         for change in changes:
             if change.before is not None:
-                self._adopt_predecessor(tx, change.before.element, change.after)
+                self._adopt_predecessor(change.before.element, change.after)
             if status_of(change.after.element) == "superseded":
-                self._link_supersession(tx, change)
+                self._link_supersession(change, records)
 
     # New Assertions
 
@@ -166,7 +167,7 @@ class Claims:
         else:
             self._endings.append(_Ending(claim, record, removal, withdraw=move is not None))
 
-    def _adopt_predecessor(self, tx: Transaction, before: Element, after: Version) -> None:
+    def _adopt_predecessor(self, before: Element, after: Version) -> None:
         """A period may be closed in two statements: first the new Assertion, then the link."""
         engine, assertion = self._engine, after.element
         if assertion["lifecycle"].get("supersedes") == before["lifecycle"].get("supersedes"):
@@ -190,10 +191,11 @@ class Claims:
                 self._endings.append(_Ending(own.handle, after.record, "superseded"))
                 return
 
-    def _link_supersession(self, tx: Transaction, change: Change) -> None:
+    def _link_supersession(self, change: Change, records: dict[str, int]) -> None:
+        """Its successor changes in the same statement, to say what it supersedes."""
         if change.before is None or status_of(change.before.element) != "superseded":
             for new in change.after.element["lifecycle"].get("superseded_by", ()):
-                if record := tx.unrestricted().record_of(new["id"]):
+                if record := records.get(new["id"]):
                     link = _SUPERSEDES, handle_term(record), handle_term(change.after.record)
                     self._engine.add_record(List(link), CONTEXT)
 

@@ -83,13 +83,14 @@ class Mirrors:
         if earlier and all(earlier.get(name) == members.get(name) for name in _VARYING):
             return earlier
         actor = self._propositions.actor_for(tx, str(move.creator), move.handle)
+        restated = earlier is not None or move.revised == self._engine.journal.commit
         mirror = tx.create(
             "assertion",
             proposition={"id": self._propositions.proposition_for(tx, said)},
             asserted_by={"id": actor},
             stance="reject" if said.negated else "support",
             mode="stated",
-            asserted_at=timestamp(move.created) if move.revised is None and not earlier else tx.now,
+            asserted_at=tx.now if restated else timestamp(move.created),
             lifecycle={"status": "active"},
             **members,
         )

@@ -159,4 +159,4 @@ def _statement_for(tx: Transaction, term: Term, source: int) -> str:
 def _wording(term: Term) -> str:
     if type(term) is List and len(term) == 2 and term.text.startswith(f"({STATEMENT} "):
         term = term.items[1]
-    return term if isinstance(term, str) else show(term)
+    return term if isinstance(term, str) and term else show(term)

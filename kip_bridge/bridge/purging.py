@@ -16,7 +16,7 @@ from kip_bridge.errors import KipError
 from kip_bridge.kml.purge import POLICIES, purge_elements
 from kip_bridge.schema import STATEMENT_TYPE
 from kip_bridge.store.changes import Change
-from kip_bridge.store.elements import Element, references_of, state_of
+from kip_bridge.store.elements import Element, references_of, state_of, status_of
 from kip_bridge.store.transaction import Transaction
 
 DENY, TOMBSTONE, CASCADE = POLICIES
@@ -62,7 +62,7 @@ class Purging:
 
     def _purge(self, tx: Transaction, elements: list[Element], policy: str) -> None:
         engine, rows = self._engine, dependants.all_time(self._engine)
-        own, repeating = self._own_sentexes(tx, elements), self._repeating(tx, elements)
+        own, repeating = self._own_sentexes(elements), self._repeating(tx, elements)
         self._pairs.forget(_of_kind(elements, "assertion"))
         # A claim stays while another Assertion has it, unless its very words are to go.
         worded = self._worded(tx, elements)
@@ -88,10 +88,13 @@ class Purging:
         self._end_assertions(tx, erased, policy)
         if erased:
             purge(engine, erased, tx.principal.id)
-        for handle in own.keys() - erased:
-            self._withdraw_if_unmirrored(tx, handle, elements)
+        # A move that stays would be mirrored again, though its mirror was purged.
+        mirrored = {source_of(each) for each in elements if status_of(each) == "active"}
+        left = engine.rows.many(handle for handle in own.keys() - erased if handle in mirrored)
+        if moves := [move for move in left.values() if move.stated]:
+            engine.withdraw(moves, tx.principal.id, "retracted")
 
-    def _own_sentexes(self, tx: Transaction, elements: list[Element]) -> _Sentexes:
+    def _own_sentexes(self, elements: list[Element]) -> _Sentexes:
         pairs = map(self._pairs.of_assertion, _of_kind(elements, "assertion"))
         return self._engine.rows.many((pair.sentex for pair in pairs if pair), removed=True)
 
@@ -104,7 +107,7 @@ class Purging:
         return self._engine.rows.many((pair.sentex for pair in pairs), removed=True)
 
     def _repeating(self, tx: Transaction, elements: list[Element]) -> _Sentexes:
-        """Every sentex with a purged Proposition's sentence or a purged Concept's symbol."""
+        """Every sentex with a purged Proposition's sentence or a purged Concept's names."""
         rows, found = dependants.all_time(self._engine), []
         for element in elements:
             if "predicate_ref" in element:
@@ -116,14 +119,17 @@ class Purging:
         names = {name for each in elements if (name := self._symbols.name_of(each["id"]))}
         for sentexes in dependants.using_symbols(self._engine, names).values():
             found += sentexes
+        made = [
+            n for each in _of_kind(elements, "concept") for n in self._actors.names_made_for(each)
+        ]
+        found += [s for s in dependants.spelling_out(self._engine, made) if s.is_move]
         return _by_handle(found)
 
     def _falls(self, claim: Sentex, tx: Transaction) -> bool:
         """Whether a claim that is not to be erased loses the last Assertion that holds it."""
         everything = tx.unrestricted()
         others = everything.get_many([p.assertion for p in self._pairs.of_sentex(claim.handle)])
-        statuses = {other.get("lifecycle", {}).get("status") for other in others}
-        return claim.removed is None and "active" not in statuses
+        return claim.removed is None and "active" not in map(status_of, others)
 
     def _refuse_if_referenced(
         self, doomed: _Sentexes, losing: list[int], others: _Sentexes
@@ -156,12 +162,6 @@ class Purging:
                 tx.edit(pair.assertion)["_system"]["state"] = "tombstoned"
         purge_elements(tx, going, policy)
 
-    def _withdraw_if_unmirrored(self, tx: Transaction, handle: int, purged: list[Element]) -> None:
-        """A move whose mirror is purged must not be mirrored again."""
-        move = self._engine.rows.get(handle)
-        if move and move.stated and any(_mirrors(element, handle) for element in purged):
-            self._engine.withdraw([move], tx.principal.id, "retracted")
-
     def _forget_names(self, concept_id: str, by: str) -> None:
         if name := self._symbols.name_of(concept_id):
             self._symbols.erase(concept_id, name)
@@ -186,11 +186,6 @@ class Purging:
                 with suppress(KipError):
                     purge_elements(tx, [element_id], DENY)
                     tx.purge_policies[element_id] = _LEFT_OVER
-
-
-def _mirrors(element: Element, handle: int) -> bool:
-    standing = element.get("lifecycle", {}).get("status") == "active"
-    return standing and source_of(element) == handle
 
 
 def _has_statement(tx: Transaction, proposition_id: str) -> bool:

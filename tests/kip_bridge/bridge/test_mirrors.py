@@ -104,6 +104,16 @@ def test_conclusions_and_unsigned_facts_have_no_mirror(kb, kip, atlas):
     assert kip(COUNT) == [1]
 
 
+@pytest.mark.parametrize("state", ["retracted", "archived"])
+def test_a_rule_stops_with_its_mirror(kb, kip, atlas, mirror, state):
+    rule = atlas.claim("(implies (usesDatabase ?s ?o) (needs ?s ?o))")
+    atlas.claim(USES)
+    with kb.transaction():
+        kip("TRANSITION :a TO :state", a=mirror(rule)["id"], state=state)
+    atlas.claim("(usesDatabase Test Postgres)")
+    assert kb.match("(needs ?s ?o)") == []
+
+
 def test_retracting_either_side_retracts_both(kb, kip, atlas, boreas, mirror):
     for retract in (
         atlas.retract,

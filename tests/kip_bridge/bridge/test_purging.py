@@ -11,7 +11,11 @@ SECRET = '(:alice, "nickname", "Zanzibar")'
 
 
 @pytest.fixture
-def kb(tmp_path, clock):
+def kb(kb, request, tmp_path, clock):
+    """A file for the tests that read it, and otherwise each backend."""
+    if "on_disk" not in request.fixturenames:
+        yield kb
+        return
     with koinii.open(tmp_path / "kb.db", clock=clock, durability="process") as opened:
         yield opened
 
@@ -54,6 +58,7 @@ def test_a_concepts_name_leaves_symbols_agents_and_contexts(
     asserts("b", by="z", mode="predicted")
     dana = commons.join("Dana")
     commons.agent(kb.sentex(claim).creator).dispute(dana.claim("(likes bob tea)"))
+    commons.agent(kb.sentex(claim).creator).query("Who?")
     dana.dispute(claim)
     dana.claim("(person Zanzibar)")
     kb.assert_("(between Zanzibar A B)", "CxNotes")
