@@ -1,6 +1,6 @@
 """The stated limits. DESCRIBE CAPABILITIES reports them, and input past them is refused."""
 
-from contexts.limits import MAX_TERM_LENGTH
+from contexts.limits import MAX_SEARCH_WORDS, MAX_TERM_LENGTH
 
 COMMAND_CHARACTERS = 1_000_000
 NESTING_DEPTH = 64
@@ -8,6 +8,9 @@ PATTERNS_PER_BLOCK = 256
 OPERATIONS_PER_REQUEST = 10_000
 SOLUTIONS_PER_QUERY = 1_000_000
 REGEX_CHARACTERS = 2_000
+SEARCH_CHARACTERS = 10_000
+SEARCH_HITS_BY_DEFAULT = 100
+SEARCH_CANDIDATES = 2_000
 
 LIMITS = {
     "command_characters": COMMAND_CHARACTERS,
@@ -16,5 +19,9 @@ LIMITS = {
     "operations_per_request": OPERATIONS_PER_REQUEST,
     "solutions_per_query": SOLUTIONS_PER_QUERY,
     "regex_characters": REGEX_CHARACTERS,
+    "search_characters": SEARCH_CHARACTERS,
+    "search_words": MAX_SEARCH_WORDS,
+    "search_hits_by_default": SEARCH_HITS_BY_DEFAULT,
+    "search_candidates": SEARCH_CANDIDATES,
     "record_characters": MAX_TERM_LENGTH,
 }

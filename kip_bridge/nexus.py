@@ -52,7 +52,9 @@ class Nexus:
                 summary = mutate(Call(space, tx.snapshot, parsed, bound, parameters), tx)
             return summary | {"space_seq": tx.seq if tx.entries else None}
         with space.journal if takes_write_lock(parsed) else space.journal.reading:
-            return answer(Call(space, space.snapshot(self.principal), parsed, bound, parameters))[0]
+            found = answer(Call(space, space.snapshot(self.principal), parsed, bound, parameters))
+        space.finish_reading()
+        return found.result
 
     def execute(self, request: Any, *, readonly: bool = False) -> dict[str, Any]:
         """Answer a request envelope with a response envelope. It never raises."""
@@ -61,7 +63,9 @@ class Nexus:
         # After a storage error, the request meets the same one and reports it.
         with suppress(KoiniiError):
             self._bridge.catch_up()
-        return execute(self.space, self.principal, request, readonly)
+        response = execute(self.space, self.principal, request, readonly)
+        self.space.finish_reading()
+        return response
 
     def claim_of(self, assertion_id: str) -> int | None:
         """The handle of the claim that an Assertion supports, or of the move that it mirrors.

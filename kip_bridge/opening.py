@@ -3,6 +3,7 @@
 from contexts.access.permissions import forbidden
 from contexts.engine import Engine
 from kip_bridge.bridge.bridge import Bridge
+from kip_bridge.search.index import keep_current
 from kip_bridge.store.space import Space
 
 _ATTRIBUTE = "_kip_bridge"
@@ -21,7 +22,9 @@ def bridge_of(engine: Engine) -> Bridge:
     with engine.reading:
         bridge: Bridge | None = getattr(engine, _ATTRIBUTE, None)
         if bridge is None:
-            bridge = Bridge(Space(engine))
+            space = Space(engine)
+            space.observers.append(keep_current)
+            bridge = Bridge(space)
             # Kept on the engine, so that the two are collected together.
             setattr(engine, _ATTRIBUTE, bridge)
             engine.find_mirror = bridge.if_attached

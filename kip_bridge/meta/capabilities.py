@@ -4,6 +4,7 @@ from kip_bridge.belief.policy import BASELINE, POLICY_MODES
 from kip_bridge.call import Answer, Call
 from kip_bridge.limits import LIMITS
 from kip_bridge.schema.values import Json
+from kip_bridge.search.statement import DEFAULT_MODE, MODES, has_semantic_extra
 
 
 def supported() -> Json:
@@ -13,11 +14,11 @@ def supported() -> Json:
         "atomic_batch": True,
         "idempotency_retention": {"unbounded": True},
         "historical_reads": True,
-        "historical_search": False,
-        "semantic_search": False,
-        "hybrid_search": False,
-        "search_index_freshness": False,
-        "keyword_search": False,
+        "historical_search": True,
+        "semantic_search": has_semantic_extra(),
+        "hybrid_search": has_semantic_extra(),
+        "search_index_freshness": True,
+        "keyword_search": True,
         "belief_slot": True,
         "weighted_projection": False,
         "ingestion_context": True,
@@ -57,6 +58,10 @@ def describe_capabilities(call: Call) -> Answer:
             "available": {name: value for name, value in features.items() if value},
             "limits": dict(LIMITS),
             "projection": {"default_policy": BASELINE, "policies": list(POLICY_MODES)},
+            "search": {
+                "default_mode": DEFAULT_MODE,
+                "modes": list(MODES) if has_semantic_extra() else [DEFAULT_MODE],
+            },
             "regex_dialect": "RE2",
         }
     )

@@ -8,6 +8,7 @@ from kip_bridge.capsules import integrity
 from kip_bridge.errors import KipError
 from kip_bridge.meta import dependents, describe, history, lists, preview, validate, verify
 from kip_bridge.meta.capabilities import describe_capabilities
+from kip_bridge.search.statement import search
 
 
 def _unsupported(capability: str, call: Call, *operands: object) -> Answer:
@@ -44,7 +45,7 @@ STATEMENTS: tuple[tuple[str, Callable[..., Answer]], ...] = (
     ("list_policies", lists.policies),
     ("list_packages", lists.packages),
     ("list_dependents", dependents.dependents),
-    ("search", partial(_unsupported, "keyword_search")),
+    ("search", search),
     ("history_element", history.of_element),
     ("history_space", history.of_space),
     ("changes_since", history.changes_since),

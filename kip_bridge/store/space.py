@@ -33,6 +33,8 @@ class Space:
         self.journal = engine.journal
         self.observers: list[Observer] = []
         """Told of every change to an element, inside its transaction."""
+        self.after_reading: list[Callable[[], None]] = []
+        """Writes that a read has put off until its snapshot is closed."""
         self._head = Head()
         self._head_good_until = -1
         self.journal.on_rollback(self._forget_head)
@@ -40,6 +42,11 @@ class Space:
     def create_tables(self) -> bool:
         """Inside a write. Says whether they were there already."""
         return self.engine.extend(EXTENSION, [tables.VERSION_1])
+
+    def finish_reading(self) -> None:
+        while self.after_reading:
+            with suppress(IndexError):  # Another thread took the last.
+                self.after_reading.pop()()
 
     def _forget_head(self) -> None:
         self._head_good_until = -1

@@ -28,7 +28,13 @@ def _kip() -> Layer:
     return Layer([tables.VERSION_1])
 
 
-LAYERS: dict[str, Callable[[], Layer]] = {"kip": _kip}
+def _kip_search() -> Layer:
+    from kip_bridge.search import index
+
+    return Layer(index.VERSIONS, index.rebuild)
+
+
+LAYERS: dict[str, Callable[[], Layer]] = {"kip": _kip, "kip_search": _kip_search}
 """By the name given to `Engine.extend`. Each is imported only where it has been used."""
 
 

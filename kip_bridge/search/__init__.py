@@ -1,0 +1,1 @@
+"""SEARCH. `index` keeps the `texts`; `keyword` and `semantic` rank; `statement` answers."""
