@@ -1,11 +1,13 @@
 """Many runs of one scenario, over seeds and parameters, on all cores."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from itertools import islice, product
 from math import prod
+from multiprocessing import get_context
 from pickle import PicklingError
 from signal import SIG_DFL, SIGINT, signal
 from typing import Any
@@ -78,14 +80,16 @@ def _summaries(scenarios: list[Scenario], jobs: list[_Job], workers: int) -> Ite
     if workers == 1:
         yield from (_summary(scenarios[number], seed) for number, seed in jobs)
         return
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(scenarios,))
+    # Java, which a Clojure strategy may have started, does not survive a fork.
+    context = get_context("spawn" if "jpype" in sys.modules else None)
+    pool = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(scenarios,))
     try:
         yield from pool.map(_work, jobs)
     except (BrokenProcessPool, PicklingError, AttributeError) as error:
         raise KoiniiError(
             "sweep-failed",
-            f"A worker process failed: {str(error).rstrip('.')}. Define strategies at the top of a module and start "
-            'the sweep under `if __name__ == "__main__":`, or use one worker.',
+            f"A worker process failed: {str(error).rstrip('.')}. Define strategies at the top of "
+            'a module and sweep under `if __name__ == "__main__":`, or use one worker.',
         ) from error
     finally:
         pool.shutdown(cancel_futures=True)

@@ -28,6 +28,7 @@ BUILT_IN = {
 }
 
 LOADERS = {
+    "clojure": "koinii.clojure.strategies:load",
     "python": "koinii.simulation.strategies.python_code:load",
 }
 """By language, the `load(reference, folder)` that gives the function or class which

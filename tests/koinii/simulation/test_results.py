@@ -29,13 +29,12 @@ def test_a_sweep_gives_the_rows_of_single_runs_on_any_number_of_workers():
     assert [(row["candour"], row["runs"]) for row in alone.means] == [(0, 2), (1, 2)]
 
 
-def fail_with_process_id(me):
-    raise ValueError(f"process {os.getpid()}.")
-
-
-def test_a_workers_error_reaches_the_caller():
+def test_a_workers_error_reaches_the_caller(tmp_path):
+    code = tmp_path / "failing.py"
+    code.write_text('import os\ndef fail(me):\n    raise ValueError(f"process {os.getpid()}.")\n')
+    agent = {"name": "A", "strategy": f"python:{code}:fail"}
     with pytest.raises(KoiniiError, match="ValueError: process") as refusal:
-        sweep(Scenario(agents={"name": "A", "strategy": fail_with_process_id}), 2, workers=2)
+        sweep(Scenario(agents=agent), 2, workers=2)
     assert f"process {os.getpid()}." not in refusal.value.message
 
 
