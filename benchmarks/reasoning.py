@@ -26,6 +26,10 @@ def seconds(call, *arguments):
     return time.process_time() - start
 
 
+def typical(read):
+    return statistics.median(seconds(read) for _ in range(5))
+
+
 def claim_each(agent, sentences):
     return [agent.claim(sentence) for sentence in sentences]
 
@@ -39,8 +43,9 @@ def rules():
         claim_each(bare, [f"(filler{n % 7} Other{n})" for n in range(1000)])
         ratios = []
         for turn in range(60):
-            moves = [f"(uses Web Thing{turn}x{n})" for n in range(200)]
-            ratios.append(seconds(claim_each, loaded, moves) / seconds(claim_each, bare, moves))
+            # Each has its own sentences, or the second would find their symbols already read.
+            ours, theirs = ([f"(uses Web {tag}{turn}x{n})" for n in range(200)] for tag in "AB")
+            ratios.append(seconds(claim_each, loaded, ours) / seconds(claim_each, bare, theirs))
         figures[f"1,000 idle rules {name}, % added"] = 100 * (statistics.median(ratios) - 1)
     return figures
 
@@ -78,9 +83,9 @@ def split():
         (dispute,) = channel.disputes()
         assert len(dispute.supporters) == len(dispute.opponents) == size
         label = f"{size:,} against {size:,}"
-        figures[f"{label}, read, ms"] = 1000 * seconds(channel.disputes)
+        figures[f"{label}, read, ms"] = 1000 * typical(channel.disputes)
         figures[f"{label}, notify, ms"] = 1000 * seconds(channel.notify)
-        figures[f"{label}, read once notified, ms"] = 1000 * seconds(channel.disputes)
+        figures[f"{label}, read once notified, ms"] = 1000 * typical(channel.disputes)
         figures[f"{label}, ruling, ms"] = 1000 * seconds(channel.rule, "Judge", dispute, claim)
         assert not channel.disputes()
     return figures

@@ -191,3 +191,14 @@ def test_a_lower_place_does_not_depend_on_when_the_usual_one_saw_the_edge():
         owner.say(*writes[0])
         owner.see("CxTeam", "CxOps")
         assert owner.places("(tracked Pg)") == ["CxAudit", "CxTeam"]
+
+
+def test_a_viewer_that_loses_sight_of_a_conclusion_becomes_a_place_for_it(owner):
+    for side in ("CxLeft", "CxRight"):
+        owner.see("CxBoard", side)
+    edge = owner.see("CxBoard", "CxTeam")
+    owner.say(DOWN, "CxLeft")
+    owner.say("(crashed Web)", "CxRight")
+    assert owner.places("(down Web)") == ["CxTeam"]
+    owner.retract(edge)
+    assert owner.places("(down Web)") == ["CxBoard", "CxTeam"]
