@@ -3,6 +3,7 @@
 import os
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from contexts.engine import Engine, Mirror
 from contexts.errors import KoiniiError
@@ -13,6 +14,38 @@ from contexts.store.sqlite import SqliteStore
 from koinii.knowledge_base import KnowledgeBase
 from koinii.vocabulary import load_vocabulary
 
+if TYPE_CHECKING:
+    from koinii.remote.knowledge_base import RemoteKnowledgeBase
+    from koinii.remote.plans import Awaited, Blocking
+
+
+@overload
+def open(
+    location: str | os.PathLike[str] | None = None,
+    *,
+    create: bool = True,
+    durability: str = "full",
+    clock: Clock | None = None,
+    timeout: float = LOCK_TIMEOUT,
+    max_firings: int = MAX_FIRINGS,
+) -> KnowledgeBase: ...
+
+
+@overload
+def open(
+    location: str, *, token: str | None, timeout: float = LOCK_TIMEOUT
+) -> "RemoteKnowledgeBase[Blocking]": ...
+
+
+@overload
+def open(
+    location: str,
+    *,
+    asynchronous: Literal[True],
+    token: str | None = None,
+    timeout: float = LOCK_TIMEOUT,
+) -> "RemoteKnowledgeBase[Awaited]": ...
+
 
 def open(
     location: str | os.PathLike[str] | None = None,
@@ -22,13 +55,24 @@ def open(
     clock: Clock | None = None,
     timeout: float = LOCK_TIMEOUT,
     max_firings: int = MAX_FIRINGS,
-) -> KnowledgeBase:
+    token: str | None = None,
+    asynchronous: bool = False,
+) -> Any:
     """Open the knowledge base in a file or at a postgresql:// URL, or a new one in memory.
 
     A move that has returned survives a power cut; with `durability="process"`, only a crash of
     the program. `timeout` is how many seconds a writer waits for its turn. `max_firings` bounds
     what the rules may derive from one write.
+
+    An http(s):// URL opens a server, with `token` or else KOINII_TOKEN; `timeout` is then how long
+    a request is retried. With `asynchronous`, each call that asks the server is awaited.
     """
+    if is_server(location):
+        if clock is not None or max_firings != MAX_FIRINGS:
+            raise KoiniiError("bad-input", "A server keeps its own clock and max_firings.")
+        return _open_remote(str(location), token, timeout, asynchronous)
+    if token is not None or asynchronous:
+        raise KoiniiError("bad-input", "token and asynchronous are for an http(s):// URL.")
     store = open_store(location, create=create, durability=durability, timeout=timeout)
     try:
         engine = Engine(store, clock, max_firings)
@@ -39,6 +83,25 @@ def open(
     except BaseException:
         store.close()
         raise
+
+
+def is_server(location: object) -> bool:
+    return isinstance(location, str) and location.lower().startswith(("http://", "https://"))
+
+
+def _open_remote(url: str, token: str | None, timeout: float, asynchronous: bool) -> Any:
+    from koinii.remote.knowledge_base import RemoteKnowledgeBase
+    from koinii.remote.link import Link
+
+    secret = os.environ.get("KOINII_TOKEN") if token is None else token
+    kb: Any = RemoteKnowledgeBase(Link(url, secret, timeout, asynchronous=asynchronous))
+    if not asynchronous:
+        try:
+            kb.whoami()
+        except BaseException:
+            kb.close()
+            raise
+    return kb
 
 
 def _kip_bridge(engine: Engine) -> Mirror | None:

@@ -4,7 +4,7 @@ Each move is written in the agent's own context, with the agent as creator, and 
 handle. Each also takes `confidence`, `valid_from`, `valid_until` and `key`.
 """
 
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, cast
 
 from contexts.checks import check_handle
 from contexts.commits import AsOf
@@ -24,9 +24,24 @@ if TYPE_CHECKING:
 Name: TypeAlias = str | Symbol
 
 
+def is_remote(kb: object) -> bool:
+    """Whether it is on a server, where these calls do what its token allows."""
+    return hasattr(kb, "whoami")
+
+
+def _speaker(kb: Any, agent: Name, context: str | None = None) -> Speaker:
+    speaker: Speaker = kb.speaker(agent, context) if is_remote(kb) else Speaker(kb, agent, context)
+    return speaker
+
+
+def _sent(kb: Any, operation: str, **fields: Any) -> Any:
+    return kb.call(operation, **fields)
+
+
 def load_speech_acts(kb: "KnowledgeBase") -> "KnowledgeBase":
     """Load CxCore and CxSpeechActs. `koinii.open` has done so; doing it again changes nothing."""
-    vocabulary.load_vocabulary(kb.engine)
+    if not is_remote(kb):
+        vocabulary.load_vocabulary(kb.engine)
     return kb
 
 
@@ -35,6 +50,8 @@ def speaker_context(kb: "KnowledgeBase", channel: Name, agent: Name) -> str:
 
     Every channel that it is put under sees all of it. `Channel.join` keeps channels apart.
     """
+    if is_remote(kb):
+        return cast(str, cast(Any, kb).shared_context(channel, agent))
     with kb.engine.writing:
         return kb.directory.join(context_name(channel), agent, share=True)[1]
 
@@ -48,7 +65,7 @@ def assert_claim(
 ) -> int:
     """Store the sentence itself. Its creator records who claimed it."""
     where = None if context is None else writable_context(context)
-    return Speaker(kb, agent, where).claim(claim, **details)
+    return _speaker(kb, agent, where).claim(claim, **details)
 
 
 def pose_query(
@@ -60,45 +77,45 @@ def pose_query(
 ) -> int:
     """Store `(queries agent question)`."""
     where = None if context is None else writable_context(context)
-    return Speaker(kb, agent, where).query(question, **details)
+    return _speaker(kb, agent, where).query(question, **details)
 
 
 def answer(
     kb: "KnowledgeBase", agent: Name, content: Any, target: int, **details: Unpack[Details]
 ) -> int:
     """Store `(answers agent content T)`. The target must be a question."""
-    return Speaker(kb, agent).answer(target, content, **details)
+    return _speaker(kb, agent).answer(target, content, **details)
 
 
 def endorse(kb: "KnowledgeBase", agent: Name, target: int, **details: Unpack[Details]) -> int:
     """Store `(endorses agent T)`."""
-    return Speaker(kb, agent).endorse(target, **details)
+    return _speaker(kb, agent).endorse(target, **details)
 
 
 def justify(
     kb: "KnowledgeBase", agent: Name, ground: Any, target: int, **details: Unpack[Details]
 ) -> int:
     """Store `(justifies agent ground T)`."""
-    return Speaker(kb, agent).justify(target, ground, **details)
+    return _speaker(kb, agent).justify(target, ground, **details)
 
 
 def dispute(
     kb: "KnowledgeBase", agent: Name, target: int, reason: Any = None, **details: Unpack[Details]
 ) -> int:
     """Store the target's negation and `(disputes agent T)` in one commit; return the second."""
-    return Speaker(kb, agent).dispute(target, reason, **details)
+    return _speaker(kb, agent).dispute(target, reason, **details)
 
 
 def not_understood(
     kb: "KnowledgeBase", agent: Name, target: int, **details: Unpack[Details]
 ) -> int:
     """Store `(notUnderstood agent T)`. The target may have been retracted."""
-    return Speaker(kb, agent).not_understood(target, **details)
+    return _speaker(kb, agent).not_understood(target, **details)
 
 
 def refuse(kb: "KnowledgeBase", agent: Name, target: int, **details: Unpack[Details]) -> int:
     """Store `(refuse agent T)`. The target may have been retracted."""
-    return Speaker(kb, agent).refuse(target, **details)
+    return _speaker(kb, agent).refuse(target, **details)
 
 
 def retract_move(kb: "KnowledgeBase", handle: int) -> Retraction:
@@ -108,6 +125,8 @@ def retract_move(kb: "KnowledgeBase", handle: int) -> Retraction:
 
 def responder_of(kb: "KnowledgeBase", handle: int) -> str | None:
     """Who made the move; None once it is gone."""
+    if is_remote(kb):
+        return cast(str | None, _sent(kb, "responder_of", target=check_handle(handle)))
     sentex = kb.sentex(handle)
     return None if sentex is None else sentex.creator
 
@@ -122,6 +141,9 @@ def answers_to(
     at: When | None = None,
 ) -> list[Sentex]:
     """The believed answers to a question: anywhere, or among what `context` sees."""
+    if is_remote(kb):
+        fields = {"context": context, "exact": exact, "as_of": as_of, "at": at}
+        return cast(list[Sentex], _sent(kb, "answers_to", target=check_handle(target), **fields))
     return replies_to(kb, vocabulary.ANSWERS, target, context, exact, as_of, at)
 
 
@@ -135,6 +157,11 @@ def endorsements_of(
     at: When | None = None,
 ) -> list[Sentex]:
     """The believed endorsements of a claim: anywhere, or among what `context` sees."""
+    if is_remote(kb):
+        fields = {"context": context, "exact": exact, "as_of": as_of, "at": at}
+        return cast(
+            list[Sentex], _sent(kb, "endorsements_of", target=check_handle(target), **fields)
+        )
     return replies_to(kb, vocabulary.ENDORSES, target, context, exact, as_of, at)
 
 

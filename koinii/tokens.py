@@ -85,8 +85,7 @@ def create(
             principal = principal or f"{(agent or 'reader')[:200]}-{token_id}"
             kb.governance.grant(principal, permissions.READ, *permit, channel=channel)
             if agent is not None and not read_only:
-                kb.governance.grant(principal, permissions.ASSERT, channel=channel)
-                kb.governance.bind(principal, agent)
+                admit_agent(kb, principal, agent, channel)
         elif principal is not None and not kb.governance.access(principal).grants:
             raise KoiniiError(
                 "not-found",
@@ -100,6 +99,12 @@ def create(
         )
         grants.note(engine.journal, "create token", principal or "the owner", token_id)
     return secret
+
+
+def admit_agent(kb: KnowledgeBase, principal: str, agent: str, channel: str) -> None:
+    """Give a principal an agent's rights in a channel."""
+    kb.governance.grant(principal, permissions.READ, permissions.ASSERT, channel=channel)
+    kb.governance.bind(principal, agent)
 
 
 def _check_choice(

@@ -11,10 +11,10 @@ import typer
 
 from koinii.cli import views
 from koinii.cli.errors import usage_error
-from koinii.cli.options import JsonOption, KbOption
+from koinii.cli.options import JsonOption, KbOption, TokenOption
 from koinii.cli.output import print_json, print_json_listing, tell
 from koinii.cli.storage import open_existing, write_to
-from koinii.knowledge_base import KnowledgeBase
+from koinii.opening import is_server
 from koinii.operations import Caller, Operation
 from koinii.operations.fields import DEFAULT_LIMIT
 from koinii.operations.operation import REQUIRED, Argument
@@ -33,8 +33,8 @@ _NAMED = "_named"
 
 
 def command_for(operation: Operation) -> Callable[..., None]:
-    def command(kb: str | None, as_json: bool, **given: Any) -> None:
-        perform(operation, _fields(operation, given), kb, as_json)
+    def command(kb: str | None, token: str | None, as_json: bool, **given: Any) -> None:
+        perform(operation, _fields(operation, given), kb, as_json, token)
 
     places = [place.removesuffix("?") for place in operation.positional]
     parameters = [_positional(operation, operation.arguments[name]) for name in places]
@@ -43,7 +43,11 @@ def command_for(operation: Operation) -> Callable[..., None]:
         for name, argument in operation.arguments.items()
         if name not in places or name in _PLACES
     ]
-    parameters += [_parameter("kb", KbOption, None), _parameter("as_json", JsonOption, False)]
+    parameters += [
+        _parameter("kb", KbOption, None),
+        _parameter("token", TokenOption, None),
+        _parameter("as_json", JsonOption, False),
+    ]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     command.__doc__ = operation.description
@@ -122,17 +126,25 @@ def _operations_in(name: str) -> list[Any]:
         return [body for _, body in read_operations(file, "stdin" if name == "-" else name)]
 
 
-def perform(operation: Operation, fields: Json, location: str | None, as_json: bool) -> None:
-    """Run it as the owner, and print its result. Typer has checked the fields' types."""
+def perform(
+    operation: Operation,
+    fields: Json,
+    location: str | None,
+    as_json: bool,
+    token: str | None = None,
+) -> None:
+    """Run it as the owner or the token, and print its result. Typer has checked the types."""
 
-    def run(kb: KnowledgeBase, **paging: Any) -> Json:
+    def run(kb: Any, **paging: Any) -> Json:
+        if is_server(location):
+            return dict(kb.send(operation.name, fields | paging))
         caller = Caller.owner(kb)
         return operation.returns.encode(caller, operation.perform(caller, fields | paging))
 
-    if operation.writes:
+    if operation.writes and not is_server(location) and token is None:
         result = write_to(location, run)
     else:
-        with open_existing(location) as kb:
+        with open_existing(location, token) as kb:
             if "limit" in operation.arguments:
                 _list(operation, fields, lambda **paging: run(kb, **paging), as_json)
                 return

@@ -8,6 +8,12 @@ KbOption = Annotated[
     str | None,
     typer.Option("--kb", envvar="KOINII_KB", metavar="PATH", help="The knowledge base."),
 ]
+TokenOption = Annotated[
+    str | None,
+    typer.Option(
+        "--token", metavar="TOKEN", help="For a --kb that is a server; by default KOINII_TOKEN."
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 ContextOption = Annotated[
     str | None,

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import koinii
 from koinii.cli.errors import usage_error
@@ -11,8 +11,10 @@ from koinii.cli.errors import usage_error
 _Result = TypeVar("_Result")
 
 
-def open_existing(location: str | None) -> koinii.KnowledgeBase:
+def open_existing(location: str | None, token: str | None = None) -> koinii.KnowledgeBase:
     """For reads, which never create a file. Use it in a `with`."""
+    if token is not None:
+        return cast(koinii.KnowledgeBase, koinii.open(_given(location), token=token))
     return koinii.open(_given(location), create=False)
 
 

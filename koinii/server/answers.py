@@ -18,7 +18,6 @@ STATUSES = {
     "slow-body": 408,
     "key-conflict": 409,
     "too-large": 413,
-    "bad-media-type": 415,
     "bad-host": 421,
     "timeout": 422,
     "rate-limited": 429,
@@ -33,6 +32,21 @@ STATUSES = {
     "disk-full": 507,
 }
 """Any other refusal is 400. 429 and 503 are worth sending again."""
+
+FAILURE = KoiniiError("internal", "The server failed; its log says why.")
+KIP = ("/kip", "/kip/readonly")
+_KIP_CODES = {
+    "unauthorized": "Unauthenticated",
+    "rate-limited": "RateLimited",
+    "timeout": "ExecutionTimeout",
+    "outcome-unknown": "OutcomeUnknown",
+    "too-deep": "ResourceExhausted",
+    "key-conflict": "IdempotencyConflict",
+    "internal": "InternalError",
+    **dict.fromkeys(("unavailable", "transaction-lost"), "SerializationConflict"),
+    **dict.fromkeys(("forbidden", "bad-origin", "bad-host"), "NotAuthorized"),
+    **dict.fromkeys(("syntax", "bad-text", "bad-input", "bad-method"), "InvalidRequestEnvelope"),
+}
 
 
 def to_json(value: Any) -> bytes:
@@ -52,10 +66,17 @@ def described(error: KoiniiError) -> dict[str, Any]:
     return {"error": {"code": error.code, "message": error.message}}
 
 
-def refusal(error: KoiniiError, body: Any = None) -> Response:
+def refusal(error: KoiniiError, path: str = "") -> Response:
     status, headers = STATUSES.get(error.code, 400), {}
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     elif status in (429, 503):
         headers["Retry-After"] = "1"
-    return answer(body or described(error), status, headers)
+    return answer(_failed_envelope(error) if path in KIP else described(error), status, headers)
+
+
+def _failed_envelope(error: KoiniiError) -> dict[str, Any]:
+    from kip_bridge.errors import KipError
+
+    known = KoiniiError(_KIP_CODES.get(error.code, error.code), error.message)
+    return {"kip": "2.0", "status": "failed", "results": [], "error": KipError.of(known).to_wire()}

@@ -1,26 +1,43 @@
 """Putting the server together."""
 
+import asyncio
 import re
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
 
 from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from contexts.errors import KoiniiError, excerpt
+from koinii import operations
 from koinii.knowledge_base import KnowledgeBase
-from koinii.server.answers import refusal
-from koinii.server.gate import Gate
+from koinii.server import calls, events, exports, openapi, sparql, status
+from koinii.server.answers import FAILURE, refusal
+from koinii.server.gate import OPERATIONS, Gate
 from koinii.server.limits import Limits
 from koinii.server.metrics import Metrics
 from koinii.server.mounts import MOUNTS, Mount
 from koinii.server.sessions import Space
 
+ROUTES = {
+    "/kip": (calls.kip, ["POST"]),
+    "/kip/readonly": (calls.kip_readonly, ["POST"]),
+    "/temporal": (calls.temporal, ["POST"]),
+    "/events": (events.stream, ["GET"]),
+    "/export": (exports.stream, ["GET"]),
+    "/sparql": (sparql.query, ["GET", "POST"]),
+    "/whoami": (status.whoami, ["GET"]),
+    "/metrics": (status.metrics, ["GET"]),
+    "/healthz": (status.health, ["GET"]),
+    "/": (status.home, ["GET"]),
+}
+"""Beside these, each operation of the table is at /ops/NAME."""
+_PUBLIC = ("/", "/healthz", "/openapi.json", "/docs", "/docs/static/*")
 DEFAULT_SPACE = "default"
 _SPACE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
@@ -48,12 +65,28 @@ class Application:
         self.limits = limits or Limits()
         self.spaces = [Space(name, kb, self.limits, guest) for name, kb in named.items()]
         self.metrics = Metrics(self.spaces)
-        self._api = api = FastAPI(openapi_url=None, lifespan=self._lifespan, redirect_slashes=False)
+        self._api = api = FastAPIOffline(
+            title="Koinii",
+            redoc_url=None,
+            static_url="/docs/static",
+            swagger_ui_oauth2_redirect_url=None,
+            lifespan=self._lifespan,
+            redirect_slashes=False,
+        )
+        api.openapi = openapi.document  # type: ignore[method-assign]
+        api.state.metrics, api.state.spaces = self.metrics, self.spaces
+        api.state.long_jobs = asyncio.Semaphore(self.limits.long_jobs)
         api.add_exception_handler(KoiniiError, _refused)
+        api.add_exception_handler(Exception, _failed)
         api.add_exception_handler(HTTPException, _misrouted)
-        self.metrics.routes |= {route.path for route in api.routes if isinstance(route, Route)}
-        self.metrics.routes |= {mount.path for mount in mounts}
-        public = [path for mount in mounts for path in mount.public]
+        for path, (endpoint, methods) in ROUTES.items():
+            api.add_route(path, endpoint, methods)
+        self.metrics.routes = {
+            *ROUTES,
+            *(f"{OPERATIONS}{name}" for name in operations.OPERATIONS),
+            *(mount.path for mount in mounts),
+        }
+        public = [*_PUBLIC, *(path for mount in mounts for path in mount.public)]
         self._gate = Gate(self._route, self.spaces, self.limits, self.metrics, hosts, public)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -61,6 +94,11 @@ class Application:
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "")
+        if path.startswith(OPERATIONS):
+            # Straight there: the framework's routing would cost as much as a move.
+            response = await calls.operation(Request(scope, receive))
+            await response(scope, receive, send)
+            return
         for mount in self._mounts:
             if path == mount.path or path.startswith(f"{mount.path}/"):
                 await mount.app(scope, receive, send)
@@ -91,9 +129,13 @@ def check_space_name(name: str) -> None:
         )
 
 
-async def _refused(_: Request, error: Exception) -> Response:
+async def _refused(request: Request, error: Exception) -> Response:
     assert isinstance(error, KoiniiError)
-    return refusal(error)
+    return refusal(error, request.scope["path"])
+
+
+async def _failed(request: Request, _: Exception) -> Response:
+    return refusal(FAILURE, request.scope["path"])
 
 
 async def _misrouted(_: Request, error: Exception) -> Response:

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from contexts.errors import KoiniiError
 from koinii import tokens
-from koinii.server.answers import refusal
+from koinii.server.answers import FAILURE, refusal
 from koinii.server.limits import Limits
 from koinii.server.metrics import Metrics
 from koinii.server.sessions import SESSION, Allowance, Session, Space
@@ -75,12 +75,12 @@ class Gate:
         except Exception as error:
             if status:
                 raise
-            await refusal(self._explained(error, scope))(scope, receive, sending)
+            await refusal(self._explained(error, scope), path)(scope, receive, sending)
 
     def _explained(self, error: Exception, scope: Scope) -> KoiniiError:
         if not isinstance(error, KoiniiError):
             _log.error("A request failed.", exc_info=error)
-            return KoiniiError("internal", "The server failed; its log says why.")
+            return FAILURE
         if error.code == "unauthorized" and SESSION in scope:
             self._sessions.pop(tokens.digest(scope[SESSION].secret), None)
         return error
@@ -102,7 +102,7 @@ class Gate:
             raise tokens.unauthorized("Send a token, as Authorization: Bearer TOKEN")
         digest = tokens.digest(secret)
         for session in self._sessions.get(digest, ()):
-            if space == session.space.name or (space is None and session is self._first(digest)):
+            if space in (None, session.space.name):
                 break
         else:
             session = await self._open_session(scope, secret, space)
@@ -114,9 +114,6 @@ class Gate:
             scope[SESSION] = session
             await session.check()
         return session
-
-    def _first(self, digest: str) -> Session:
-        return self._sessions[digest][0]
 
     async def _open_session(self, scope: Scope, secret: str, name: str | None) -> Session:
         """A token is looked for in every Space, since a copy of a store may know it too."""
@@ -141,10 +138,10 @@ class Gate:
         for session in found:
             if name in (None, session.space.name):
                 return session
-        error = refusals[0] if refusals else unknown
-        if error.code == "unauthorized":
+        cause = refusals[0] if refusals else unknown
+        if cause.code == "unauthorized":
             failures.spend()
-        raise error
+        raise cause
 
     async def _buffered(self, headers: dict[bytes, bytes], receive: Receive) -> Receive:
         """Read the body, within its limits, and return a way to receive it again."""

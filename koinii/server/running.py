@@ -27,7 +27,13 @@ class _Server(uvicorn.Server):
             ssl_certfile=tls.get("certificate"),
             ssl_keyfile=tls.get("key"),
         )
-        config.load()
+        try:
+            config.load()
+        except OSError as error:
+            raise KoiniiError(
+                "cannot-read",
+                f"Cannot use the TLS certificate: {error.strerror}. Give a PEM file and its key.",
+            ) from None
         super().__init__(config)
         self._app, self._ready = app, ready
 

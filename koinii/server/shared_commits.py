@@ -23,7 +23,7 @@ class SharedCommits:
         self.lost = False
         """Whether the database has dropped the transaction, as it may when a statement fails."""
         self.scrub_due = False
-        self._sharing = False
+        self._sharing = self._forgetting = False
 
     @classmethod
     def of(cls, journal: Journal) -> "SharedCommits":
@@ -55,32 +55,24 @@ class SharedCommits:
                 self._forget()
                 raise
             finally:
-                self._sharing, self.shared = False, store.shared
+                self._sharing, self.shared, self._forgetting = False, store.shared, False
 
     def _forget(self) -> None:
         """Take the journal back to the last commit that the database kept."""
-        self.lost = True
-        with suppress(KoiniiError):
-            self._journal.catch_up()
+        self._sharing, self.shared, self.lost, self._forgetting = True, False, True, True
         self._journal.cache.clear()
-        # Its own rollback is what tells each layer to drop what it remembers.
-        self.lost, self._forgetting = False, True
-        try:
-            with suppress(KoiniiError), self._journal:
-                raise _lost()
-        finally:
-            self._forgetting = False
-
-    _forgetting = False
+        # A rollback of its own rereads the head, and tells each layer to drop what it remembers.
+        with suppress(KoiniiError), self._journal:
+            raise lost()
 
     def begin_write(self) -> None:
-        if self._forgetting:
-            return
         if not self._sharing:
             self._store.begin_write()
             return
+        if self._forgetting:
+            return
         if self.lost:
-            raise _lost()
+            raise lost()
         # This fails if the transaction has gone, so nothing is ever written outside it.
         self.lost = True
         self.rows("RELEASE shared")
@@ -92,8 +84,6 @@ class SharedCommits:
             self._store.commit()
 
     def rollback(self) -> None:
-        if self._forgetting:
-            return
         if not self._sharing:
             self._store.rollback()
         elif not self.lost:
@@ -108,5 +98,5 @@ class SharedCommits:
             self._store.scrub()
 
 
-def _lost() -> KoiniiError:
+def lost() -> KoiniiError:
     return KoiniiError("transaction-lost", "A storage error undid this write; send it again.")

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from contexts.engine import Engine
 from contexts.errors import KoiniiError
 from koinii.server.limits import Limits
-from koinii.server.shared_commits import SharedCommits
+from koinii.server.shared_commits import SharedCommits, lost
 from koinii.server.watchdog import Overdue, Watchdog
 
 _Result = TypeVar("_Result")
@@ -94,13 +94,23 @@ class Worker:
         except KoiniiError as error:
             job.error = error
         except Overdue:
-            self._journal.cache.clear()
+            self._tidy_up()
             job.error = overdue(self._limits)
             return False
         except Exception as error:
             job.error = error
             return False
         return True
+
+    def _tidy_up(self) -> None:
+        """Work that was stopped may have left a cache half filled, or a block unclosed."""
+        journal = self._journal
+        with suppress(KoiniiError):
+            while journal.reading.depth:
+                journal.reading.__exit__()
+            while journal.depth:
+                journal.__exit__(Overdue, None, None)
+        journal.cache.clear()
 
     def _write(self) -> None:
         jobs = [self._writes.popleft()]
@@ -124,9 +134,7 @@ class Worker:
         while True:
             job = jobs[-1]
             if not self._attempt(job) or self._store.lost:
-                job.error = job.error or KoiniiError(
-                    "transaction-lost", "A storage error undid this write; send it again."
-                )
+                job.error = job.error or lost()
                 raise _Spoiled
             if not self._writes or len(jobs) == _MOST_SHARING or time.monotonic() > until:
                 return

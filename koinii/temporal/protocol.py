@@ -1,13 +1,14 @@
 """The protocol's one call, and the weight of a fact over time."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from contexts.commits import AsOf, resolve_as_of
 from contexts.engine import ANY_TIME
 from contexts.instants import When, to_instant
 from contexts.spans import Spans
 from contexts.view import View
+from koinii.speech_acts import is_remote
 from koinii.temporal.conflicts import conflicts_in
 from koinii.temporal.history import events_in
 from koinii.temporal.policy import Policy, PolicyLike, read_policy
@@ -44,6 +45,8 @@ def execute(
     current assertion its weight over time, with the flags for a fast rise and a fast fall.
     """
     asked, rules = read_request(request), read_policy(policy)
+    if is_remote(kb):
+        return cast(Record, cast(Any, kb).temporal(asked, rules, at, channel, agent, trends))
     engine = kb.engine
     channel = _checked(kb, channel)
     if asked.writes and channel is None and engine.principal is not None:

@@ -2,14 +2,15 @@
 
 import sys
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
-from koinii.cli.options import ContextOption, JsonOption, KbOption
+from koinii.cli.options import ContextOption, JsonOption, KbOption, TokenOption
 from koinii.cli.output import print_json, say, tell
 from koinii.cli.storage import open_existing
 from koinii.cli.views import change_line
+from koinii.opening import is_server
 from koinii.operations import Caller
 from koinii.operations.fields import commit_or_time
 from koinii.operations.results.sentexes import CHANGES
@@ -23,23 +24,27 @@ def command(
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Stop after so many changes.")] = None,
     kb: KbOption = None,
+    token: TokenOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Print each change as any process commits it.
 
     With --json, each line is one change, whose cursor --since can resume from.
     """
-    with (
-        open_existing(kb) as watched,
-        watched.subscribe(since=commit_or_time(since), context=context) as feed,
-    ):
-        if sys.stderr.isatty():
-            tell(f"Watching {context or 'everything'} after commit {feed.cursor}. Ctrl-C stops.")
-        owner = Caller.owner(watched)
-        for change in islice(feed, limit):
-            (item,) = CHANGES.encode(owner, [change])["items"]
-            if as_json:
-                print_json(item)
-            else:
-                say(change_line(item))
-            sys.stdout.flush()
+    start = commit_or_time(since)
+    with open_existing(kb, token) as watched:
+        if is_server(kb):
+            feed = items = cast(Any, watched).watch(start, context)
+        else:
+            feed, owner = watched.subscribe(since=start, context=context), Caller.owner(watched)
+            items = (CHANGES.encode(owner, [change])["items"][0] for change in feed)
+        with feed:
+            if sys.stderr.isatty():
+                where = context or "everything"
+                tell(f"Watching {where} after commit {feed.cursor}. Ctrl-C stops.")
+            for item in islice(items, limit):
+                if as_json:
+                    print_json(item)
+                else:
+                    say(change_line(item))
+                sys.stdout.flush()

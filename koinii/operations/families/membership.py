@@ -36,6 +36,12 @@ def join(
     return caller.member(agent, channel)
 
 
+@family.operation(MEMBERSHIP, "agent channel")
+def member(caller: Caller, agent: AgentName = None, channel: ChannelName = None) -> Agent:
+    """Show where a member writes, without joining it."""
+    return caller.member(agent, channel)
+
+
 @family.operation(NAMES, "channel")
 def members(
     caller: Caller, channel: ChannelName = None, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None

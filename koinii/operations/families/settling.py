@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Annotated
 
+from contexts.checks import require
 from contexts.errors import KoiniiError
 from koinii.adjudication import lifecycle, rulings
 from koinii.adjudication.disputes import Dispute
@@ -22,6 +23,11 @@ from koinii.operations.results.result import single
 
 family = Family("Settling disputes", RULE)
 
+Against = Annotated[
+    list[int] | None,
+    Field("All the counterclaims of a wider dispute; dispute then lists its claims.", "handles"),
+]
+
 
 def _seen_sides(caller: Caller, dispute: list[int] | int) -> list[int]:
     """The handles of the two sides, both of which the caller must see."""
@@ -31,6 +37,22 @@ def _seen_sides(caller: Caller, dispute: list[int] | int) -> list[int]:
     if not all(caller.sees(side.context) for side in sides):
         raise KoiniiError("not-a-dispute", f"Nothing opposes handle {dispute}.")
     return [side.handle for side in sides]
+
+
+def _whole(
+    caller: Caller, dispute: list[int] | int, against: list[int] | None
+) -> lifecycle.DisputeLike:
+    claims = [dispute] if isinstance(dispute, int) else dispute
+    if not against or not claims:
+        return _seen_sides(caller, dispute)
+    caller.check_sees([*claims, *against])
+    with caller.kb.engine.reading:
+        view = caller.kb.engine.present
+        ones, others = (
+            [require(view, h, removed=True) for h in side] for side in (claims, against)
+        )
+    # Only its two sides are read.
+    return Dispute(ones[0].sentence, "", ones, others, [], [], "")
 
 
 @family.operation(RULING, "arbiter upheld")
@@ -82,9 +104,9 @@ def resolve_by_majority(
 
 
 @family.operation(single("state"), "dispute", permission=READ)
-def dispute_state(caller: Caller, dispute: Sides) -> str:
+def dispute_state(caller: Caller, dispute: Sides, against: Against = None) -> str:
     """Say if a dispute is open, notified, stale or resolved."""
-    return caller.kb.dispute_state(_seen_sides(caller, dispute))
+    return caller.kb.dispute_state(_whole(caller, dispute, against))
 
 
 @family.operation(DISPUTES, "channel")
@@ -108,8 +130,8 @@ def sweep_stale(
 
 
 @family.operation(single("dropped"), "dispute")
-def reopen(caller: Caller, dispute: Sides) -> int:
+def reopen(caller: Caller, dispute: Sides, against: Against = None) -> int:
     """Drop a dispute's notified and stale marks."""
     with caller.kb.transaction():
         where = caller.kb if caller.agent is None else caller.agent.channel
-        return where.reopen(_seen_sides(caller, dispute))
+        return where.reopen(_whole(caller, dispute, against))
