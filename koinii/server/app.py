@@ -69,7 +69,6 @@ class Application:
             title="Koinii",
             redoc_url=None,
             static_url="/docs/static",
-            swagger_ui_oauth2_redirect_url=None,
             lifespan=self._lifespan,
             redirect_slashes=False,
         )
