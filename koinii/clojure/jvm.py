@@ -49,6 +49,7 @@ def java_class(name: str) -> Any:
 
 def java_function(function: Any) -> Any:
     """A Python function of one argument as a `java.util.function.Function`."""
+    start()
     return _jpype().JProxy("java.util.function.Function", dict={"apply": function})
 
 

@@ -23,7 +23,10 @@ _FINDING = ("Side", "Handle", "Sentence", "Context", "Why")
 
 @app.command()
 def push(folder: Folder, kb: KbOption = None, as_json: JsonOption = False) -> None:
-    """Add all that stands in a knowledge base to a Vaelii store, which is made if need be."""
+    """Add a knowledge base's sentexes to a Vaelii store.
+
+    The store is made if need be. Whatever Vaelii cannot hold is listed.
+    """
     from koinii.clojure import vaelii
 
     with open_existing(kb) as base, progress_bar("Pushing") as progress:
@@ -33,7 +36,10 @@ def push(folder: Folder, kb: KbOption = None, as_json: JsonOption = False) -> No
 
 @app.command()
 def pull(folder: Folder, kb: KbOption = None, as_json: JsonOption = False) -> None:
-    """Add all that stands in a Vaelii store to a knowledge base, as one commit."""
+    """Add a Vaelii store's sentexes to a knowledge base.
+
+    It is one commit. Whatever Koinii cannot hold is listed.
+    """
     from koinii.clojure import vaelii
 
     with progress_bar("Pulling") as progress:

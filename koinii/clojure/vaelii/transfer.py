@@ -127,7 +127,9 @@ class _Transfer:
             if error.code in _FATAL:
                 raise
             if held.stated and not held.built_in:
-                self._refused[held.handle] = f"{self._destination.name} refused it: {error.message}"
+                # That message would name the stand-in, which means nothing to the user.
+                why = "What it names has gone." if error.code == "retracted" else error.message
+                self._refused[held.handle] = f"{self._destination.name} refused it: {why}"
         return True
 
     def _translated(self, held: Held) -> List:

@@ -95,7 +95,8 @@ def test_false_is_false_there():
 
 def test_clojures_other_collections_and_numbers_are_terms():
     source = """(defrecord Point [x])
-        [(map inc [1]) (cons 'a ()) (first {:a 1}) (->Point 1) (sorted-map 1 2) (int 1) 1N (float 0.5)]"""
+        [(map inc [1]) (cons 'a ()) (first {:a 1}) (->Point 1)
+         (sorted-map 1 2) (int 1) 1N (float 0.5)]"""
     assert evaluate(source) == read("[(2) (a) [:a 1] {:x 1} {1 2} 1 1 0.5]")
 
 

@@ -16,7 +16,8 @@ def run(kb):
 
 def test_the_speech_acts_and_their_arities(run):
     arities = run(
-        "(into {} (for [[k v] (ns-publics 'koinii.speech-acts)] [k (map count (:arglists (meta v)))]))"
+        """(into {} (for [[k v] (ns-publics 'koinii.speech-acts)]
+                      [k (map count (:arglists (meta v)))]))"""
     )
     assert arities == read(
         """{answer (4) answers-to (2 3) assert-claim (3 4) dispute (3) endorse (3)
@@ -110,7 +111,8 @@ def test_clojure_threads_share_the_knowledge_base(run, kb):
 def test_any_operation_can_be_run(run, kb):
     labels = run(
         """((juxt :c :q) (:labels (k/run kb {:op :batch :operations
-             [{:op :claim :agent 'A :sentence '(p X) :confidence 0.5 :valid-from "2020-01-01" :as :c}
+             [{:op :claim :agent 'A :sentence '(p X) :as :c
+               :confidence 0.5 :valid-from "2020-01-01"}
               {:op :vote :agent "Dr. Who" :target :c :stance :for}
               {:op :query :agent 'A :question '[1 "a"] :as :q}
               {:op :answer :agent 'B :target :q :content "16"}]})))"""

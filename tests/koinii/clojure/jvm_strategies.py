@@ -14,7 +14,8 @@ CONTRARIAN = """
 (defn turn [{:keys [news options memory random]}]
   (for [{:keys [op handle]} news
         :when (and (= op :claim) (< (:n (swap! memory update :n (fnil inc 0))) 2))]
-    {:op :dispute :target handle :reason (list 'hunch (:how-sure options) (.nextInt random 1000000))}))
+    {:op :dispute :target handle
+     :reason (list 'hunch (:how-sure options) (.nextInt random 1000000))}))
 """
 SCENARIO = """
 name = "duel"

@@ -56,11 +56,13 @@
             moves (fn [field]
                     (lazy-seq
                      (when @over
-                       (throw (ex-info (str ":" field " is from an earlier turn; keep it with vec.") {})))
+                       (throw (IllegalStateException.
+                               (str ":" field " is from an earlier turn; keep it with vec."))))
                      (wire/decode (.apply recall field))))]
         (try
           (call strategy
-                (merge fixed turn {:news (moves "news") :heard (moves "heard") :said (moves "said")}))
+                (merge fixed turn
+                       {:news (moves "news") :heard (moves "heard") :said (moves "said")}))
           (finally (vreset! over true)))))))
 
 (defn describe
@@ -74,4 +76,4 @@
         kind (when-not (ex-data cause) (.getSimpleName (class cause)))]
     [(when refused? (:code (ex-data cause)))
      (str kind (when (and kind (ex-message cause)) ": ") (ex-message cause))
-     (when (and source line) (str source ", line " line))]))
+     (when (and source line) (str source ", line " (max line 1)))]))

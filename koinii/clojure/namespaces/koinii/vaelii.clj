@@ -76,7 +76,8 @@
         rule (when (and (= head 'exceptWhen) (v/sentex-handle? target))
                (v/sentex kb (v/handle-id target)))]
     (cond
-      rule (list 'exceptWhen (walk/postwalk-replace (:varmap rule {}) condition) (as-written kb rule))
+      rule (list 'exceptWhen (walk/postwalk-replace (:varmap rule {}) condition)
+                 (as-written kb rule))
       (:defeasible sentex) (list 'set/defaultRule (v/readable-sentence sentex))
       :else (v/readable-sentence sentex))))
 
@@ -111,7 +112,8 @@
                    (mapv vec (:adjudication provenance))
                    (mapv str (keys (apply dissoc provenance kept-provenance)))
                    (mapv #(get provenance %)
-                         [:koinii/agent :koinii/confidence :koinii/valid-from :koinii/valid-until])])
+                         [:koinii/agent :koinii/confidence :koinii/valid-from
+                          :koinii/valid-until])])
      (wire/encode (as-written kb sentex))]))
 
 (defn rows
@@ -205,7 +207,8 @@
                                    :strength (keyword (:strength fields "default"))})}
       "rule" (let [{:keys [arbiter upheld]} fields
                    upheld (if (int? upheld) (:sentence (v/sentex kb upheld)) upheld)]
-               {:handle ((layer "adjudication" "rule") kb arbiter (vec (sort sides)) upheld channel)})
+               {:handle ((layer "adjudication" "rule")
+                         kb arbiter (vec (sort sides)) upheld channel)})
       "resolve_by_majority" {:handle (:ruling ((layer "adjudication" "resolve-by-majority")
                                                kb (vec (sort sides)) target channel))}
       "tally" ((juxt :for :against) ((layer "adjudication" "tally") kb target))

@@ -106,8 +106,9 @@
     (decode reply)))
 
 (defn call [kb function & arguments]
-  (let [^Function calls (.calls (checked kb))]
-    (result (.apply calls (str function " [" (apply str (interpose "," (map encode arguments))) "]")))))
+  (let [^Function calls (.calls (checked kb))
+        encoded (apply str (interpose "," (map encode arguments)))]
+    (result (.apply calls (str function " [" encoded "]")))))
 
 (defn transact [kb f]
   (let [^Function transactions (.transactions (checked kb))
