@@ -63,9 +63,10 @@ class Nexus:
         # After a storage error, the request meets the same one and reports it.
         with suppress(KoiniiError):
             self._bridge.catch_up()
-        response = execute(self.space, self.principal, request, readonly)
-        self.space.finish_reading()
-        return response
+        try:
+            return execute(self.space, self.principal, request, readonly)
+        finally:
+            self.space.finish_reading()
 
     def claim_of(self, assertion_id: str) -> int | None:
         """The handle of the claim that an Assertion supports, or of the move that it mirrors.

@@ -174,8 +174,25 @@ def matches(space: Space, seq: int, words: list[str], scope: str) -> Iterator[Ma
         elements = {number: element for number, element, marks in rows if scope in marks}
         for entry, number in zip(ids, numbers, strict=True):
             if number in elements:
-                rank = entry >> _RANK_SHIFT
-                yield Match(elements[number], rank >= _LABEL, _LABEL - 1 - rank % _LABEL)
+                yield _match(elements[number], entry)
+
+
+def matches_among(space: Space, seq: int, word: str, ids: set[str]) -> dict[str, Match]:
+    """The best text with the word that each of these elements has at `seq`."""
+    sql = (
+        "SELECT element, entries FROM kip_texts WHERE since <= ? AND until > ? AND element IN ({})"
+    )
+    found = {}
+    for element, lines in space.store.rows_in(sql, ids, seq, seq):
+        if f" {word} " in lines:
+            best = max(entry for entry, have in _entries([(0, lines)]) if word in have.split())
+            found[element] = _match(element, best)
+    return found
+
+
+def _match(element: str, entry: int) -> Match:
+    rank = entry >> _RANK_SHIFT
+    return Match(element, rank >= _LABEL, _LABEL - 1 - rank % _LABEL)
 
 
 def _entry_ids(space: Space, words: list[str], scope: str) -> Iterator[list[int]]:

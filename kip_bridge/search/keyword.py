@@ -1,14 +1,14 @@
 """Ranking by words. A score depends on the query and the element's text, and on nothing else."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any
 
+from contexts.store import Row
 from contexts.words import words_of
-from kip_bridge.schema import Environment, local_name
-from kip_bridge.search.index import Match, mark, matches, size_of
+from kip_bridge.schema import Environment
+from kip_bridge.search.index import Match, mark, matches, matches_among, size_of
 from kip_bridge.search.query import Query, Ranking, best_first
 from kip_bridge.store.elements import id_order
 
@@ -16,7 +16,7 @@ _PARTIAL = 0.5
 """A text that has every word scores at least this, and one that lacks some scores less."""
 _PARTS_OF_A_TUPLE = 3
 _PROPOSITIONS = (
-    "SELECT number, {column} FROM kip_propositions "
+    "SELECT number, subject, predicate, object FROM kip_propositions "
     "WHERE since <= ? AND until > ? AND state = 'active' AND "
 )
 
@@ -43,20 +43,33 @@ def _rank_texts(query: Query, kind: str) -> Ranking:
             yield _score(is_label, asked / size), element_id
     if len(query.words) == 1 or query.threshold >= _PARTIAL:
         return
-    found: defaultdict[str, dict[str, Match]] = defaultdict(dict)
-    for word in query.words:
-        for match in _best_matches(query, word, scope):
-            if match.element not in seen:
-                found[match.element][word] = match
-    yield from best_first({each: _joint_score(query, found[each]) for each in _newest_first(found)})
+    lookups = [_Lookup(query, word, scope) for word in query.words]
+    ids = {each for lookup in lookups for each in lookup.found} - seen
+    for lookup in lookups:
+        lookup.complete(ids)
+    scores = {}
+    for each in sorted(ids, key=id_order, reverse=True):
+        found = {lookup.word: lookup.found[each] for lookup in lookups if each in lookup.found}
+        scores[each] = _joint_score(query, found)
+    yield from best_first(scores)
 
 
-def _best_matches(query: Query, word: str, scope: str) -> Iterable[Match]:
-    """One for each element."""
-    best: dict[str, Match] = {}
-    for match in islice(matches(query.space, query.snapshot.seq, [word], scope), query.candidates):
-        best.setdefault(match.element, match)
-    return best.values()
+class _Lookup:
+    """The best texts that have one word, by element. A common word has more than are read."""
+
+    def __init__(self, query: Query, word: str, scope: str) -> None:
+        self._query, self.word = query, word
+        best = list(
+            islice(matches(query.space, query.snapshot.seq, [word], scope), query.candidates)
+        )
+        self.found = {match.element: match for match in reversed(best)}
+        self._cut_short = len(best) == query.candidates
+
+    def complete(self, ids: set[str]) -> None:
+        """Look in these too, so that no score depends on how common the word is."""
+        if self._cut_short:
+            space, seq = self._query.space, self._query.snapshot.seq
+            self.found |= matches_among(space, seq, self.word, ids - self.found.keys())
 
 
 def _joint_score(query: Query, found: dict[str, Match], parts: int = 1) -> float:
@@ -68,47 +81,54 @@ def _joint_score(query: Query, found: dict[str, Match], parts: int = 1) -> float
     return _score(all(text.is_label for text in texts), filled, covered)
 
 
-def _newest_first(ids: Iterable[str]) -> list[str]:
-    return sorted(ids, key=id_order, reverse=True)
-
-
 def _rank_tuples(query: Query) -> Ranking:
     """A Proposition has the words of its Literal and predicate, and the names at its ends.
 
     They are joined here and not in the index, so a name that is changed, hidden or purged
     leaves no trace in the Propositions that refer to it.
     """
-    found: defaultdict[str, dict[str, Match]] = defaultdict(dict)
-    for word in query.words:
-        for number, match in _tuples_with(query, word):
-            known = found[f"P-{number}"].setdefault(word, match)
-            if (match.is_label, -match.size) > (known.is_label, -known.size):
-                found[f"P-{number}"][word] = match
-    return best_first(
-        {each: _joint_score(query, found[each], _PARTS_OF_A_TUPLE) for each in _newest_first(found)}
-    )
-
-
-def _tuples_with(query: Query, word: str) -> Iterator[tuple[int, Match]]:
-    literals = _best_matches(query, word, mark("proposition"))
-    yield from _tuples_by(query, "number", {int(match.element[2:]): match for match in literals})
-    names = takewhile(lambda match: match.is_label, _best_matches(query, word, mark("concept")))
-    ends = {
-        end: match
-        for match in names
-        if query.can_see(match.element)
-        for end in query.snapshot.merged_with(match.element)
+    literals = [_Lookup(query, word, mark("proposition")) for word in query.words]
+    names = [_Lookup(query, word, mark("concept")) for word in query.words]
+    predicates = [_predicate_words(query.snapshot.schema).get(word, {}) for word in query.words]
+    tuples: dict[int, Row] = {}
+    for literal, name, predicate in zip(literals, names, predicates, strict=True):
+        ends = [end for each in _visible(query, name) for end in query.snapshot.merged_with(each)]
+        tuples |= _tuples_by(query, "number", [int(each[2:]) for each in literal.found])
+        tuples |= _tuples_by(query, "subject", ends) | _tuples_by(query, "object", ends)
+        for lineage in predicate:
+            if query.predicate in (None, lineage):
+                tuples |= _tuples_by(query, "predicate", [lineage])
+    canonical = query.snapshot.canonical
+    parts = {
+        f"P-{number}": (f"P-{number}", canonical(subject), predicate, canonical(object_))
+        for number, subject, predicate, object_ in sorted(tuples.values(), reverse=True)
     }
-    yield from _tuples_by(query, "subject", ends)
-    yield from _tuples_by(query, "object", ends)
-    for match in _predicate_words(query.snapshot.schema).get(word, ()):
-        if query.predicate in (None, match.element):
-            yield from _tuples_by(query, "predicate", {match.element: match})
+    concepts = {part for each in parts.values() for part in each if part[0] == "C"}
+    by_word = {}
+    for word, literal, name, predicate in zip(
+        query.words, literals, names, predicates, strict=True
+    ):
+        literal.complete(set(parts))
+        name.complete(concepts)
+        by_word[word] = literal.found | _visible(query, name) | predicate
+    scores = {}
+    for each, own in parts.items():
+        found = {}
+        for word, known in by_word.items():
+            if having := [known[part] for part in own if part in known]:
+                found[word] = min(having, key=lambda match: (not match.is_label, match.size))
+        scores[each] = _joint_score(query, found, _PARTS_OF_A_TUPLE)
+    return best_first(scores)
 
 
-def _tuples_by(query: Query, column: str, wanted: dict[Any, Match]) -> Iterator[tuple[int, Match]]:
+def _visible(query: Query, names: _Lookup) -> dict[str, Match]:
+    found = names.found.items()
+    return {each: match for each, match in found if match.is_label and query.can_see(each)}
+
+
+def _tuples_by(query: Query, column: str, wanted: list[Any]) -> dict[int, Row]:
     """The newest active Propositions whose column has one of the wanted values."""
-    sql, seq = _PROPOSITIONS.format(column=column), query.snapshot.seq
+    sql, seq = _PROPOSITIONS, query.snapshot.seq
     values: list[Any] = [seq, seq]
     if query.predicate:
         # `|| ''` keeps the planner off the broad index of predicates.
@@ -116,24 +136,18 @@ def _tuples_by(query: Query, column: str, wanted: dict[Any, Match]) -> Iterator[
     sql += f"{column} IN ({{}}) ORDER BY number DESC"
     if query.candidates:
         sql += f" LIMIT {query.candidates}"
-    for number, value in query.space.store.rows_in(sql, wanted, *values):
-        yield number, wanted[value]
-
-
-def predicate_texts(schema: Environment) -> dict[str, tuple[str, str]]:
-    """The name and description of each predicate, by lineage."""
-    return {
-        symbol.lineage: (local_name(symbol.ref), str(symbol.definition.get("description", "")))
-        for symbol in schema.symbols("predicates")
-    }
+    rows = query.space.store.rows_in(sql, wanted, *values)
+    return {row[0]: row for row in sorted(rows, reverse=True)[: query.candidates]}
 
 
 @lru_cache(maxsize=4)
-def _predicate_words(schema: Environment) -> dict[str, list[Match]]:
-    by_word = defaultdict(list)
-    for lineage, (name, description) in predicate_texts(schema).items():
-        for is_label, text in ((True, name), (False, description)):
-            match = Match(lineage, is_label, size_of(text))
-            for word in set(words_of(text)):
-                by_word[word].append(match)
+def _predicate_words(schema: Environment) -> dict[str, dict[str, Match]]:
+    """For each word, the lineages whose name or description has it."""
+    by_word: defaultdict[str, dict[str, Match]] = defaultdict(dict)
+    for symbol in schema.symbols("predicates"):
+        description = str(symbol.definition.get("description", ""))
+        for is_label, text in ((False, description), (True, symbol.name)):
+            match = Match(symbol.lineage, is_label, size_of(text))
+            for word in words_of(text):
+                by_word[word][symbol.lineage] = match
     return by_word

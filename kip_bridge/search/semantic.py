@@ -14,7 +14,7 @@ from kip_bridge.search.model import Matrix, Model, chosen_model, unit
 from kip_bridge.search.query import Query, Ranking
 from kip_bridge.search.vectors import corpus_at
 
-_TUPLES_AT_ONCE = 4096
+_TUPLES_AT_ONCE = 512
 
 
 def rank(call: Call, query: Query, kind: str, *, hybrid: bool) -> Ranking:
@@ -24,8 +24,7 @@ def rank(call: Call, query: Query, kind: str, *, hybrid: bool) -> Ranking:
         ids, cosines = _tuples(call, query, model, asked)
     else:
         corpus = corpus_at(call, query.snapshot.seq, query.scope(kind), model)
-        ids, cosines = corpus.ids, corpus.matrix @ asked if corpus.ids else asked[:0]
-    # Rounded, because the last bits of a product vary with the size of the matrix.
+        ids, cosines = corpus.ids, _cosines(corpus.matrix, asked) if corpus.ids else asked[:0]
     scores = cosines.astype(np.float64).clip(0, 1).round(4)
     if hybrid:
         by_words = islice(keyword.rank(query._replace(threshold=0), kind), query.candidates)
@@ -33,6 +32,12 @@ def rank(call: Call, query: Query, kind: str, *, hybrid: bool) -> Ranking:
         scores = 1 - (1 - scores) * (1 - np.array([lexical.get(each, 0.0) for each in ids]))
     for place in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]:
         yield float(scores[place]), ids[place]
+
+
+def _cosines(vectors: Matrix, asked: Matrix) -> Matrix:
+    # Not `@`, whose threads spin, and whose last bits vary with the number of vectors.
+    cosines: Matrix = np.einsum("ij,j->i", vectors, asked)
+    return cosines
 
 
 def _vector_of(model: Model, text: str) -> Matrix:
@@ -83,4 +88,5 @@ def _tuples(call: Call, query: Query, model: Model, asked: Matrix) -> tuple[list
         ]
     )
     batches = np.split(chosen, range(_TUPLES_AT_ONCE, len(chosen), _TUPLES_AT_ONCE))
-    return ids, np.concatenate([unit(parts[batch].sum(axis=1)) @ asked for batch in batches])
+    sums = (parts[batch[:, 0]] + parts[batch[:, 1]] + parts[batch[:, 2]] for batch in batches)
+    return ids, np.concatenate([_cosines(unit(vectors), asked) for vectors in sums])

@@ -43,6 +43,8 @@ class Session(ExitStack):
         self.next_page: tuple[ast.Command, Json] | None = None
         """The command and parameters that continue the last result, if it has more."""
         self.more_hint = "add CURSOR {cursor}"
+        self.starts_empty = False
+        """Whether a knowledge base that does not exist yet reads as an empty one."""
         self._readonly = readonly
         self._kb: koinii.KnowledgeBase | None = None
 
@@ -55,6 +57,14 @@ class Session(ExitStack):
         if self._kb is None:
             self._kb = self.enter_context(open_existing(self.location))
         return self._kb
+
+    def exists(self) -> bool:
+        try:
+            self.open()
+        except KoiniiError as error:
+            if error.code != "not-found" or self._readonly:
+                raise
+        return self._kb is not None
 
     def run_file(self, name: str) -> None:
         with open_text(sys.stdin.fileno() if name == "-" else Path(name)) as file:
@@ -150,6 +160,9 @@ class Session(ExitStack):
     ) -> _Result:
         if self._kb is None and self._writes(commands):
             return write_to(self.location, work)
+        if self.starts_empty and not self.exists():
+            with koinii.open() as empty:
+                return work(empty)
         return work(self.open())
 
     def _send(self, kb: koinii.KnowledgeBase, request: Json) -> Json:

@@ -8,7 +8,7 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
-from contexts.errors import KoiniiError, excerpt
+from contexts.errors import excerpt
 from kip_bridge import KipError
 from kip_bridge.language.parser import parse
 from koinii.cli.commands.kip_script import read_parameter, split
@@ -36,11 +36,8 @@ _BARE = {"help": r"\help", "?": r"\help", "quit": r"\quit", "exit": r"\quit"}
 
 
 def interact(session: Session) -> None:
-    try:
-        session.open()
-    except KoiniiError as error:
-        if error.code != "not-found":
-            raise
+    session.starts_empty = not session.exists()
+    if session.starts_empty:
         tell("There is no knowledge base there yet; the first write creates it.")
     session.more_hint = r"type \more"
     prompt: PromptSession[str] = PromptSession(

@@ -21,6 +21,8 @@ def show(command: ast.Command, response: Json, more_hint: str) -> None:
         print_json(result)
     elif isinstance(statement, ast.Meta) and statement.name == "search":
         print_table(("id", "score", "type", "text"), map(_hit, result))
+    elif isinstance(statement, ast.Meta) and statement.name.startswith(("history", "changes")):
+        print_table(("sequence", "committed at", "changes"), map(_transaction, result))
     elif isinstance(result, list):
         _show_list(result)
     else:
@@ -88,6 +90,11 @@ def _hit(hit: Json) -> tuple[str, ...]:
     details = ", ".join(hit[name] for name in ("stance", "status") if name in hit)
     what += f" ({details})" * bool(details)
     return hit["id"], f"{hit['retrieval']['score']:.2f}", what, hit["snippet"]
+
+
+def _transaction(envelope: Json) -> tuple[Any, ...]:
+    changes = ", ".join(f"{change['op']} {change['id']}" for change in envelope["changes"])
+    return envelope["space_seq"], envelope["committed_at"], changes
 
 
 def _show_list(items: list[Any]) -> None:

@@ -2,6 +2,7 @@ import pytest
 
 import kip_bridge
 import koinii
+from kip_bridge.search import index
 from kip_bridge.store.snapshot import Principal
 
 NOTE = 'CREATE EVIDENCE ?e { SET FIELDS {evidence_class: "note", payload: :payload} }'
@@ -105,6 +106,17 @@ def test_a_common_word_reads_only_a_page(kip, add):
     assert hits[0]["id"] == oldest and len(read) == 4
 
 
+def test_common_words_do_not_change_a_score(kip, add, monkeypatch):
+    monkeypatch.setattr("kip_bridge.limits.SEARCH_CANDIDATES", 3)
+    kip('ENSURE PROPOSITION (:s, "nickname", "old tea lover")', s=add("Zed of the tea house"))
+    commands = ['SEARCH CONCEPT "zed tea x"', 'SEARCH PROPOSITION "zed nickname tea house old"']
+    before = [kip(command)[0] for command in commands]
+    for n in range(8):
+        kip('ENSURE PROPOSITION (:s, "nickname", "old")', s=add(f"Tea house {n}"))
+    for hit, command in zip(before, commands, strict=True):
+        assert hit in kip(command)
+
+
 def test_changes_are_seen_at_once_and_the_past_is_kept(kip, found, settle):
     before = kip('ENSURE PROPOSITION (:alice, "likes", :tea)')["space_seq"]
     settle()
@@ -170,6 +182,14 @@ def test_a_purge_erases_the_words(tmp_path, kip_on, padding):
         assert len(kip('SEARCH EVIDENCE "note"')) == 1
         stored = b"".join(path.read_bytes() for path in tmp_path.iterdir()).lower()
         assert [word for word in (b"oldname", b"newname", b"qzxpayload") if word in stored] == []
+
+
+def test_an_index_is_rebuilt_from_its_tables(kip, add, found):
+    wanted = add("Restored")
+    with kip.kb.engine.writing:
+        kip.kb.engine.store.rows("DROP TABLE kip_words")
+        index.rebuild(kip.kb.engine)
+    assert found("CONCEPT", "restored") == [wanted]
 
 
 def test_a_purge_on_each_backend(kip, add, found, settle):

@@ -46,6 +46,8 @@ def test_a_write_then_reads(run):
     ]
     assert json.loads(run(NAMES, "--json")[1])["results"][0]["result"] == ["Alice"]
     assert "  keyword_search: true" in run("DESCRIBE CAPABILITIES")[1]
+    for command in ("HISTORY SPACE", 'HISTORY ELEMENT "C-1"', "CHANGES AFTER SEQ 0"):
+        assert run(command)[1].endswith("Z  create C-1\n")
     assert "Person" in run("LIST TYPES")[1]
 
 
@@ -110,6 +112,7 @@ def test_the_shell_outlives_errors_and_interrupts(tmp_path, monkeypatch, capsys)
     monkeypatch.setenv("KOINII_HISTORY", str(tmp_path / "history"))
     lines = [
         "nonsense",
+        NAMES,
         ALICE,
         "half typed\x03\\set n=Bob",
         'CREATE CONCEPT ?bob {\rTYPE "Person" NAME :n }\r',
@@ -128,4 +131,5 @@ def test_the_shell_outlives_errors_and_interrupts(tmp_path, monkeypatch, capsys)
     out, error = capsys.readouterr()
     assert "?p.name\nAlice\n?p.name\nBob\n" in out and ':bob    {"id": "C-2"}' in out
     assert "\\unset" in out and "[InvalidSyntax]" in error and "no next page" in error
+    assert "Nothing found" in error and "not-found" not in error
     assert ALICE in (tmp_path / "history").read_text()
