@@ -11,6 +11,7 @@ from contexts.names import RECORDS_PREFIX
 from contexts.sentences import Literal
 from contexts.sentex import Sentex
 from contexts.spans import ALWAYS, NEVER, Spans
+from contexts.supports import Support
 from contexts.terms import List, Symbol, handle_term
 from kip_bridge.bridge.actors import Actors, side_context
 from kip_bridge.bridge.pairs import KIP, Pairs, source_of
@@ -19,7 +20,7 @@ from kip_bridge.bridge.predicates import ENDORSES, SUPERSEDES
 from kip_bridge.bridge.sentences import Sentences
 from kip_bridge.store.changes import Change, Version
 from kip_bridge.store.elements import Element, state_of, status_of
-from kip_bridge.store.records import CONTEXT
+from kip_bridge.store.records import CONTEXT, read_record
 from kip_bridge.store.transaction import Transaction
 
 _SUPERSEDES = Symbol(SUPERSEDES)
@@ -215,12 +216,21 @@ class Claims:
                 continue
             if claim.stated:
                 engine.withdraw([claim], claim.creator, removal)
-            elif engine.supports.of([handle]):
+            elif supports := engine.supports.of([handle]):
+                self._take_confidence(claim, supports)
                 engine.withdraw_supports(handle, (), claim.creator)
             else:
                 engine.withdraw([claim], claim.creator, removal)
                 removed.add(handle)
         return removed
+
+    def _take_confidence(self, claim: Sentex, supports: list[Support]) -> None:
+        """That of the newest Assertion that is left, and not of one that has ended."""
+        records = [support.facts[0] for support in supports if support.rule is None]
+        record = self._engine.rows.get(records[-1]) if records else None
+        confidence = read_record(record.text).get("confidence") if record else None
+        if confidence != claim.confidence:
+            self._engine.table.revise(claim, claim._replace(confidence=confidence), claim.creator)
 
     def endorsements_narrowed(self) -> list[int]:
         """The endorsements of the claims whose periods this commit has closed."""

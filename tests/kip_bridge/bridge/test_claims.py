@@ -39,6 +39,8 @@ def test_a_rejection_disputes(commons, asserts):
 def test_a_claim_stands_while_either_assertion_is_active(kb, kip, commons, asserts):
     claim = asserts("a")
     assert asserts("b", more=", confidence: 0.4") == claim
+    asserts("c", more=", confidence: 0.9")
+    kip('TRANSITION :c TO "retracted"')
     assert kb.sentex(claim).confidence == 0.4
     reply = commons.join("Dana").endorse(claim)
     kip('TRANSITION :a TO "retracted"')
