@@ -54,6 +54,22 @@ def index_new_moves(journal: Journal) -> None:
         index_moves(journal.store, done, due)
 
 
+def _unindexed(journal: Journal) -> dict[int, frozenset[str]]:
+    """The words of each move in the unfinished block. Those of committed moves are kept."""
+
+    def read(after: int, through: int) -> dict[int, frozenset[str]]:
+        entries = word_entries(journal.store, after, through) if after < through else []
+        return {handle: frozenset(words.split()) for handle, words in entries}
+
+    start, committed = indexed_through(journal.head_handle), journal.head_handle
+    through, words = journal.cache.get(_unindexed, (start, {}))
+    if through < start or any(handle <= start for handle in words):
+        through, words = start, {}
+    words = words | read(through, committed)
+    journal.cache[_unindexed] = (committed, words)
+    return words | read(committed, journal.last_handle)
+
+
 def search(journal: Journal, rows: Rows, query: str, before: int | None) -> Iterator[list[Sentex]]:
     """The stored moves that have every word of `query`, newest first, a batch at a time."""
     if not isinstance(query, str):
@@ -73,9 +89,8 @@ def search(journal: Journal, rows: Rows, query: str, before: int | None) -> Iter
 
     store, wanted = journal.store, set(words)
     below = journal.last_handle + 1 if before is None else min(before, journal.last_handle + 1)
-    indexed = indexed_through(journal.head_handle)
-    unindexed = word_entries(store, indexed, below - 1)
-    yield fitting(handle for handle, have in unindexed if wanted.issubset(have.split()))
+    unindexed = _unindexed(journal).items()
+    yield fitting(handle for handle, have in unindexed if handle < below and wanted <= have)
     while handles := store.find_words(MOVE_WORDS, words, below, 64):
         yield fitting(handles)
         below = handles[-1]

@@ -138,7 +138,7 @@ def dispute(
     That opposite claim is the rebuttal, and a reason is stored as its justification.
     """
     speaker, engine = caller.speaker(agent, channel), caller.kb.engine
-    with engine.writing:
+    with caller.kb.transaction():
         handle = speaker.dispute(target, _content(reason, term), **details)
         rebuttal = rebuttal_of(engine.rows, require(engine.present, handle, removed=True))
     return handle, rebuttal.handle if rebuttal else None
