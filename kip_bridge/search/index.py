@@ -135,16 +135,20 @@ def _entries(rows: list[Row]) -> list[tuple[int, str]]:
 
 
 def _index_the_rest(store: Store) -> None:
-    while rows := store.rows(f"{_UNINDEXED} ORDER BY number LIMIT 4096"):
-        store.index_words(_WORDS, _entries(rows))
-        store.rows("UPDATE kip_texts_indexed SET through = ?", (rows[-1][0],))
+    rows = store.rows(_UNINDEXED)
+    store.index_words(_WORDS, _entries(rows))
+    store.rows("UPDATE kip_texts_indexed SET through = ?", (max(rows)[0],))
 
 
 def rebuild(engine: Engine) -> None:
     """Make the full-text index, in a store to which only the tables were copied."""
-    engine.store.create_word_index(_WORDS)
-    engine.store.rows("UPDATE kip_texts_indexed SET through = 0")
-    _index_the_rest(engine.store)
+    store, after = engine.store, 0
+    store.create_word_index(_WORDS)
+    sql = "SELECT number, entries FROM kip_texts WHERE number > ? "
+    sql += "AND number <= (SELECT through FROM kip_texts_indexed) ORDER BY number LIMIT 4096"
+    while rows := store.rows(sql, (after,)):
+        store.index_words(_WORDS, _entries(rows))
+        after = rows[-1][0]
 
 
 def _erase(tx: Transaction, change: Change) -> None:

@@ -184,8 +184,9 @@ def test_a_purge_erases_the_words(tmp_path, kip_on, padding):
         assert [word for word in (b"oldname", b"newname", b"qzxpayload") if word in stored] == []
 
 
-def test_an_index_is_rebuilt_from_its_tables(kip, add, found):
+def test_an_index_is_rebuilt_from_its_tables(kip, add, found, settle):
     wanted = add("Restored")
+    settle()
     with kip.kb.engine.writing:
         kip.kb.engine.store.rows("DROP TABLE kip_words")
         index.rebuild(kip.kb.engine)
