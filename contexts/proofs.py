@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from contexts.clashes import literal_of, monotonic_opponents
+from contexts.errors import excerpt
 from contexts.instants import to_iso
 from contexts.names import GENL_CX
 from contexts.sentex import MONOTONIC, Sentex
@@ -90,6 +91,7 @@ class Proof:
                     parts.append(proof)
                     note += ", continued below"
                 handle, text = proof.sentex[:2]
+                text = excerpt(text) if role == "record" else text
                 lines.append(f"{'  ' * depth}{lead.get(role, '')}#{handle} {text}  [{note}]")
             printed.append("\n".join(lines))
         return "\n\n".join(printed)

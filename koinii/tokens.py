@@ -159,6 +159,17 @@ def revoke(kb: KnowledgeBase, token: str) -> Token:
         return _where(kb, "WHERE id = ?", token_id)[0]
 
 
+def carry(source: KnowledgeBase, target: KnowledgeBase) -> None:
+    """Make the source's tokens good at `target`, inside the transaction that copies the rest."""
+    with source.engine.reading:
+        used = source.engine.extension_version(_LAYER)
+        rows = source.engine.store.rows("SELECT * FROM tokens") if used else []
+    if rows:
+        target.engine.extend(_LAYER, _VERSIONS)
+        target.engine.store.run_many("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        target.engine.journal.adopt_commits()
+
+
 def digest(secret: str) -> str:
     """A fast hash will do, since a secret has 256 random bits."""
     return sha256(secret.encode(errors="replace")).hexdigest()

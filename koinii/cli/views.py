@@ -192,7 +192,8 @@ def _thread(result: Json) -> None:
 def _proof(result: Json) -> None:
     def line(step: Json) -> str:
         sentex, lead = step["sentex"], _LEADS.get(step["role"], "")
-        return f"{lead}#{sentex['handle']} {sentex['sentence']} [{step['note']}]"
+        text = excerpt(sentex["sentence"]) if step["role"] == "record" else sentex["sentence"]
+        return f"{lead}#{sentex['handle']} {text} [{step['note']}]"
 
     print_tree((step["depth"], line(step)) for step in result["items"])
 

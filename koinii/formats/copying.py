@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from contexts.errors import KoiniiError
+from koinii import tokens
 from koinii.formats.archive.entries import entries_of
 from koinii.formats.archive.loading import holds_only_vocabulary, load_entries
 from koinii.formats.report import ImportReport, Progress
@@ -16,7 +17,7 @@ def copy(
 ) -> ImportReport:
     """Make a new `target` equal to `source` at its latest commit, handles and history included.
 
-    Others may go on writing to `source` meanwhile. Tokens are not copied.
+    Others may go on writing to `source` meanwhile. Unlike an archive, a copy keeps the tokens.
     """
     with target.engine.writing:
         if not holds_only_vocabulary(target.engine):
@@ -26,4 +27,7 @@ def copy(
                 "one, or merge with export and import.",
             )
         entries = enumerate(entries_of(source, progress=progress), 1)
-        return load_entries(target, entries, source.engine.store.location)
+        report = load_entries(target, entries, source.engine.store.location)
+        tokens.carry(source, target)
+    report.skipped = [note for note in report.skipped if "tokens" not in note.reason]
+    return report

@@ -18,23 +18,25 @@ _starts_a_formula = re.compile(r"[\t\r]|\s*(?![-+][0-9.]+(?:e[-+]?[0-9]+)?\Z)[-=
 
 def write_csv(selection: Selection, output: BinaryIO) -> int:
     # Without the mark, Excel reads the file in the local code page.
-    output.write(codecs.BOM_UTF8 + _encoded([MOVE_COLUMNS]))
+    output.write(codecs.BOM_UTF8 + csv_bytes([MOVE_COLUMNS]))
     written = 0
     for page in selection.pages():
         rows = move_rows(selection.engine, [sentex for sentex in page if sentex.is_move])
-        output.write(_encoded([_cell(row[name]) for name in MOVE_COLUMNS] for row in rows))
+        output.write(
+            csv_bytes([spreadsheet_cell(row[name]) for name in MOVE_COLUMNS] for row in rows)
+        )
         written += len(rows)
     return written
 
 
-def _encoded(rows: Iterable[Iterable[Any]]) -> bytes:
+def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
     text = io.StringIO()
     # All text is quoted, so that a reader which also splits at ; or a tab keeps each cell whole.
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return text.getvalue().encode()
 
 
-def _cell(value: Any) -> Any:
+def spreadsheet_cell(value: Any) -> Any:
     if type(value) is str:
         # Readers cut a cell short at a NUL. The sentence column has it, escaped.
         text = value.replace("\0", "␀")

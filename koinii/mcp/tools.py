@@ -52,9 +52,8 @@ class Tool:
                 raise _bad(f"{self.name} needs {name}. {self.fields[name].field.text}")
         for name, kind, _, about in self.own:
             if name in arguments and type(arguments[name]) is not kind:
-                raise _bad(
-                    f"{self.name} cannot take {excerpt(repr(arguments[name]))} as {name}. {about.text}"
-                )
+                value = excerpt(repr(arguments[name]))
+                raise _bad(f"{self.name} cannot take {value} as {name}. {about.text}")
         if "limit" in self.fields:
             limit = arguments.setdefault("limit", DEFAULT_ITEMS)
             arguments["limit"] = min(limit, MOST_ITEMS) if type(limit) is int else limit

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from koinii.channel import Channel
-from koinii.formats.spreadsheet_export import _cell, _encoded
+from koinii.formats.spreadsheet_export import csv_bytes, spreadsheet_cell
 from koinii.knowledge_base import KnowledgeBase
 from koinii.simulation import plots
 from koinii.simulation.board import Board, is_denial
@@ -136,5 +136,5 @@ def _mean(values: Iterable[float | None]) -> float | None:
 
 def _write_rows(path: PathLike, rows: Sequence[Row]) -> None:
     table = [list(rows[0]), *(list(row.values()) for row in rows)]
-    content = _encoded(map(_cell, line) for line in table)
+    content = csv_bytes(map(spreadsheet_cell, line) for line in table)
     Path(path).expanduser().write_bytes(codecs.BOM_UTF8 + content)

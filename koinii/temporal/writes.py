@@ -67,7 +67,7 @@ class Writer:
         for number, row in rows:
             by_source.setdefault(row.source, ([], []))[0].append((number, row))
         for claim in slot.claims:
-            if claim.source in by_source and claim.sentex.stated:
+            if claim.source in by_source and self._engine.is_retractable(claim.sentex):
                 by_source[claim.source][1].append(claim)
         for source, (listed, standing) in by_source.items():
             with in_row(listed[0][0]):

@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """Copy or back up a knowledge base, even while in use.
 
-    Handles, commits and history stay the same. Tokens are not copied.
+    Handles, commits, history and tokens stay the same.
     """
     from koinii.formats.copying import copy
 

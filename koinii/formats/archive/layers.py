@@ -34,7 +34,17 @@ def _kip_search() -> Layer:
     return Layer(index.VERSIONS, index.rebuild)
 
 
-LAYERS: dict[str, Callable[[], Layer]] = {"kip": _kip, "kip_search": _kip_search}
+def _kip_bridge() -> Layer:
+    from kip_bridge.bridge import tables
+
+    return Layer([tables.VERSION_1])
+
+
+LAYERS: dict[str, Callable[[], Layer]] = {
+    "kip": _kip,
+    "kip_bridge": _kip_bridge,
+    "kip_search": _kip_search,
+}
 """By the name given to `Engine.extend`. Each is imported only where it has been used."""
 
 

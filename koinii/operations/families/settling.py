@@ -29,11 +29,11 @@ Against = Annotated[
 ]
 
 
-def _seen_sides(caller: Caller, dispute: list[int] | int) -> list[int]:
+def _seen_sides(caller: Caller, dispute: list[int] | int, channel: str | None = None) -> list[int]:
     """The handles of the two sides, both of which the caller must see."""
     caller.check_sees([dispute] if isinstance(dispute, int) else dispute)
     with caller.kb.engine.reading:
-        sides = lifecycle.sides_of(caller.kb.engine.present, dispute)
+        sides = lifecycle.sides_of(caller.kb.engine.present, dispute, caller.scope(channel))
     if not all(caller.sees(side.context) for side in sides):
         raise KoiniiError("not-a-dispute", f"Nothing opposes handle {dispute}.")
     return [side.handle for side in sides]
@@ -79,7 +79,7 @@ def rule(
         raise KoiniiError("bad-input", "Give dispute, or give the upheld side by its handle.")
     name, where = caller.name(arbiter, "arbiter"), caller.channel(channel)
     with caller.kb.transaction():
-        return where.rule(name, _seen_sides(caller, dispute), upheld)
+        return where.rule(name, _seen_sides(caller, dispute, where.name), upheld)
 
 
 @family.operation(TALLY, "target", permission=READ)
@@ -99,7 +99,7 @@ def resolve_by_majority(
     where = caller.channel(channel)
     with caller.kb.transaction():
         caller.check_sees([target])
-        sides = _seen_sides(caller, target if dispute is None else dispute)
+        sides = _seen_sides(caller, target if dispute is None else dispute, where.name)
         return where.resolve_by_majority(target, sides)
 
 

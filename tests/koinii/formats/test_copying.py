@@ -1,6 +1,7 @@
 import pytest
 
 import koinii
+from koinii import tokens
 from koinii.cli import main
 from koinii.formats.copying import copy
 
@@ -13,11 +14,13 @@ def test_a_round_trip_through_postgres_keeps_handles_and_history(tmp_path, postg
         deploy.join("Dr. Boreas").dispute(claim, reason="No.")
         kb.governance.classify(claim, "secret")
         kb.retract(claim)
+        secret = tokens.create(kb, agent="Atlas", channel="CxDeploy")
         original = kb.head, kb.changes(), kb.governance.audit()
     assert main(["copy", first, postgres_url]) == main(["copy", postgres_url, last]) == 0
     for location in (postgres_url, last):
         with koinii.open(location) as kb:
             assert (kb.head, kb.changes(), kb.governance.audit()) == original
+            assert tokens.find(kb, secret).agent == "Atlas"
             assert kb.governance.classification(claim) == "secret"
             assert kb.search("数据库") and kb.channel("CxDeploy").join("Atlas").say("More.") > claim
 

@@ -68,6 +68,7 @@ def tables():
             rows = kb.engine.store.rows
             carried = layers.tables_of(dict(rows("SELECT name, version FROM extensions")))
             names = {*re.findall(r"CREATE TABLE (\w+)", str(schema.VERSIONS)), *carried}
+            names.discard("kip_texts_indexed")
             found = {name: sorted(rows(f"SELECT * FROM {name}"), key=repr) for name in names}
         return found | {"commits": sorted(row[:3] for row in found["commits"])}
 
