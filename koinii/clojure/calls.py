@@ -30,7 +30,8 @@ def clojure_kb(kb: KnowledgeBase) -> Any:
 
     def transact(body: Any) -> str:
         try:
-            with kb.transaction():
+            # Not kb.transaction(): in a server's, a move has no handle yet to give to Clojure.
+            with kb.engine.writing:
                 body.invoke()
         except KoiniiError as error:
             return _refusal(error)
@@ -109,6 +110,8 @@ def _contradictions(kb: KnowledgeBase, context: Any = None) -> str:
 def _run(kb: KnowledgeBase, body: Term) -> str:
     from koinii import operations
 
+    if speech_acts.is_remote(kb):
+        raise KoiniiError("not-remote", "run needs the store itself; use the other functions.")
     return _from_json(operations.run(operations.Caller.owner(kb), _fields(body)))
 
 

@@ -12,6 +12,7 @@ from koinii.clojure.calls import clojure_kb
 from koinii.clojure.data import decode, to_clojure
 from koinii.clojure.jvm import java_class, own
 from koinii.knowledge_base import KnowledgeBase
+from koinii.speech_acts import is_remote
 
 
 def evaluate(source: str, kb: KnowledgeBase | None = None) -> Term:
@@ -57,10 +58,14 @@ class Function:
 
     def __call__(self, *arguments: Any) -> Term:
         values = [
-            clojure_kb(argument) if isinstance(argument, KnowledgeBase) else to_clojure(argument)
+            clojure_kb(argument) if _is_kb(argument) else to_clojure(argument)
             for argument in arguments
         ]
         return call(self.var, *values)
+
+
+def _is_kb(value: object) -> bool:
+    return isinstance(value, KnowledgeBase) or is_remote(value)
 
 
 def call(function: Any, *values: Any) -> Term:

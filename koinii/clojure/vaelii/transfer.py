@@ -52,10 +52,11 @@ def pull(
     kb: KnowledgeBase, folder: str | os.PathLike[str], *, progress: Progress | None = None
 ) -> TransferReport:
     """Add all that stands in the Vaelii store in `folder` to `kb`, as one commit."""
+    ours = KoiniiSide(kb)
     with VaeliiSide(folder, writing=False) as theirs:
         holdings = theirs.holdings()
     with kb.transaction():
-        report = _Transfer(theirs.name, holdings, KoiniiSide(kb), progress).run()
+        report = _Transfer(theirs.name, holdings, ours, progress).run()
     report.staying = {"times of creation": report.added} if report.added else {}
     return report
 

@@ -1,5 +1,6 @@
 """`koinii clojure` and `koinii vaelii`, as a shell runs them."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -58,6 +59,28 @@ def test_ctrl_c_ends_a_script_that_never_calls_back(java, tmp_path):
             assert process.wait(30) == -signal.SIGINT
         finally:
             process.kill()
+
+
+def test_a_script_speaks_to_a_server_with_its_tokens_rights(java, command, tmp_path):
+    with koinii.open(tmp_path / "team.db") as kb:
+        claim = kb.channel("CxDeploy").join("Atlas").claim("(up Prod)")
+    made = command("token", "create", "--agent", "Rhea", "--channel", "CxDeploy", "--kb", "team.db")
+    (tmp_path / "talk.clj").write_text(
+        f"""(require '[koinii.speech-acts :as sa] '[koinii.core :as k])
+        (defn code [f] (try (f) (catch Exception e (:code (ex-data e)))))
+        (sa/endorse kb 'Rhea (:id (first (k/match kb '(up ?x)))))
+        (prn (map :creator (sa/endorsements-of kb {claim}))
+             (code #(sa/assert-claim kb 'Atlas '(down Prod)))
+             (code #(k/with-transaction kb 1)))"""
+    )
+    serve = [sys.executable, "-m", "koinii", "serve", "--kb", "team.db", "--port", "0"]
+    with subprocess.Popen(serve, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
+            done = command("clojure", "talk.clj", "--kb", url, KOINII_TOKEN=made.stdout.strip())
+        finally:
+            server.terminate()
+    assert done.stdout == '(Rhea) "forbidden" "not-remote"\n', done.stderr
 
 
 def test_a_missing_script_leaves_no_file(command, tmp_path):
