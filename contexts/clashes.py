@@ -16,6 +16,8 @@ from contexts.theory import Theory
 from contexts.view import View
 
 NEGATION = "negation"
+Split = tuple[list[Sentex], list[Sentex]]
+"""Two sides, which stand for every pair of one sentex from each."""
 _ANY, _OTHER = Symbol("?x"), Symbol("?y")
 
 
@@ -180,15 +182,23 @@ def members(view: View, type_name: str, contexts: Collection[str] | None = None)
     return [fact for pattern in patterns for fact in view.rows.matching(pattern, False, contexts)]
 
 
-def negation_sides(
-    rows: Rows, contexts: Collection[str] | None
-) -> Iterator[tuple[list[Sentex], list[Sentex]]]:
+def negation_batches(
+    rows: Rows, contexts: Collection[str] | None, after: int = 0
+) -> Iterator[tuple[int, list[Split]]]:
+    """As `negation_sides`, for the negations above a handle, with how far each batch reaches."""
+    done: set[str] = set()
+    for through, keys in rows.negated_keys(after):
+        sides: dict[str, Split] = {}
+        for key, sentex in rows.with_keys(keys - done):
+            if contexts is None or sentex.context in contexts:
+                sides.setdefault(key, ([], []))[sentex.negated].append(sentex)
+        done |= keys
+        yield through, [pair for pair in sides.values() if pair[0] and pair[1]]
+
+
+def negation_sides(rows: Rows, contexts: Collection[str] | None) -> Iterator[Split]:
     """For each sentence that is stored with its negation: those for it, and those against."""
-    sides: dict[str, tuple[list[Sentex], list[Sentex]]] = {}
-    for key, sentex in rows.keyed_with_negations():
-        if contexts is None or sentex.context in contexts:
-            sides.setdefault(key, ([], []))[sentex.negated].append(sentex)
-    return (pair for pair in sides.values() if pair[0] and pair[1])
+    return (split for _, splits in negation_batches(rows, contexts) for split in splits)
 
 
 def overlap(view: View, one: Sentex, other: Sentex, during: Spans = ALWAYS) -> bool:

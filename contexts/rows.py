@@ -1,5 +1,6 @@
 """Reading rows of the sentex table as they stand, or stood at a commit."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -223,25 +224,36 @@ class Rows:
             found += self.store.rows(SELECT + "removed > ? AND negated = 1", (self.as_of,))
         return sorted(self.stored(found))
 
-    def keyed_with_negations(self) -> list[tuple[str, Sentex]]:
-        """Each sentex whose sentence is stored negated, of either sign, after its key."""
-        live = "SELECT lookup FROM sentexes WHERE negated = 1 AND removed IS NULL"
-        select = f"SELECT {COLUMNS}, lookup FROM sentexes WHERE "
-        if self.as_of is None:
-            found = self.store.rows(f"{select}lookup IN ({live}) AND removed IS NULL")
-        else:
-            keys = f"{live} UNION SELECT lookup FROM sentexes WHERE removed > ? AND negated = 1"
-            found = [
-                row
-                for state in ("IS NULL", "IS NOT NULL")
-                for row in self.store.rows(
-                    f"{select}lookup IN ({keys}) AND removed {state}", (self.as_of,)
-                )
-            ]
+    def negated_keys(self, after: int) -> Iterator[tuple[int, set[str]]]:
+        """The keys of the negations above a handle, in growing batches by handle.
+
+        Each batch comes after the highest handle that it covers.
+        """
+        past: list[Row] = []
+        if self.as_of is not None:
+            sql = "SELECT handle, lookup FROM sentexes WHERE removed > ? AND negated = 1"
+            past = sorted(self.store.rows(sql, (self.as_of,)))
+        live = (
+            "SELECT handle, lookup FROM sentexes WHERE negated = 1 AND removed IS NULL "
+            "AND handle > ? ORDER BY handle LIMIT ?"
+        )
+        size = 32
+        while after < LARGEST_HANDLE:
+            found = self.store.rows(live, (after, size))
+            through = found[-1][0] if len(found) == size else LARGEST_HANDLE
+            found += past[bisect_left(past, (after + 1,)) : bisect_left(past, (through + 1,))]
+            yield through, {row[1] for row in found}
+            after, size = through, min(4 * size, 4096)
+
+    def with_keys(self, keys: Collection[str]) -> list[tuple[str, Sentex]]:
+        """The sentexes of either sign that have any of these keys, each after its key."""
+        select = f"SELECT {COLUMNS}, lookup FROM sentexes WHERE lookup IN ({{}}) AND removed "
+        found = self.store.rows_in(select + "IS NULL", keys)
+        if self.as_of is not None:
+            found += self.store.rows_in(select + "IS NOT NULL", keys)
         key_of_handle = {row[0]: row[-1] for row in found}
-        return [
-            (key_of_handle[s.handle], s) for s in sorted(self.stored(row[:-1] for row in found))
-        ]
+        sentexes = sorted(self.stored(row[:-1] for row in found))
+        return [(key_of_handle[sentex.handle], sentex) for sentex in sentexes]
 
     def _candidates(
         self, pattern: List, negated: bool, contexts: Collection[str] | None

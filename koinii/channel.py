@@ -132,8 +132,15 @@ class Channel:
 
     # Disagreement
 
-    def disputes(self, *, as_of: AsOf | None = None, at: When | None = None) -> list[Dispute]:
-        return self.kb.disputes(self.name, as_of=as_of, at=at)
+    def disputes(
+        self,
+        *,
+        limit: int | None = None,
+        after: int = 0,
+        as_of: AsOf | None = None,
+        at: When | None = None,
+    ) -> Page[Dispute]:
+        return self.kb.disputes(self.name, limit=limit, after=after, as_of=as_of, at=at)
 
     def argue(
         self, sentence: SentenceLike, *, as_of: AsOf | None = None, at: When | None = None

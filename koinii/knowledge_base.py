@@ -260,12 +260,19 @@ class KnowledgeBase:
         self,
         context: str | Symbol | None = None,
         *,
+        limit: int | None = None,
+        after: int = 0,
         as_of: AsOf | None = None,
         at: When | None = None,
-    ) -> list[Dispute]:
-        """One for each disputed sentence, with who is on each side."""
+    ) -> Page[Dispute]:
+        """One for each disputed sentence, with who is on each side, oldest counterclaim first.
+
+        Pass the result's `cursor` as `after` for the next page.
+        """
+        check_limit(limit)
         with self.engine.reading:
-            return disputes_in(self.engine.view(as_of, at), _optional(context))
+            view, start = self.engine.view(as_of, at), max(0, check_handle(after))
+            return disputes_in(view, _optional(context), limit, start)
 
     def argue(
         self,
@@ -290,7 +297,7 @@ class KnowledgeBase:
     ) -> bool:
         """Whether both the sentence and its negation hold; or, with none, whether any does."""
         if sentence is None:
-            return bool(self.disputes(context, as_of=as_of, at=at))
+            return bool(self.disputes(context, limit=1, as_of=as_of, at=at))
         return self.argue(sentence, context, as_of=as_of, at=at) == "contradiction"
 
     def dispute_state(self, dispute: lifecycle.DisputeLike) -> str:

@@ -1,15 +1,25 @@
 """Disputes as people read them: one for each sentence, with who is on each side."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import inf
 
-from contexts.clashes import NEGATION, clash_between, declared_clashes, negation_sides, overlap
+from contexts.clashes import (
+    NEGATION,
+    Split,
+    clash_between,
+    declared_clashes,
+    negation_batches,
+    overlap,
+)
 from contexts.sentences import Literal
 from contexts.sentex import MONOTONIC, Sentex
 from contexts.terms import List, Term, handle_of
 from contexts.view import View
-from koinii.adjudication.marks import Marks, Split
+from koinii.adjudication.marks import Marks
+from koinii.conversation.pages import Page
 from koinii.vocabulary import ENDORSES, NOTIFIED, STALE
 
 Sides = tuple[str, list[Sentex], list[Sentex]]
@@ -46,9 +56,10 @@ class Dispute:
 
 
 def opposed(
-    view: View, meet: Callable[[str, str], bool], contexts: frozenset[str] | None
+    view: View, meet: Callable[[str, str], bool], contexts: frozenset[str] | None, after: int = 0
 ) -> Iterator[Sides]:
-    """The two sides of each disputed sentence. `meet` says which contexts are set against which.
+    """The two sides of each disputed sentence, in the order of their oldest counterclaims, from
+    the handle `after` on. `meet` says which contexts are set against which.
 
     Each sentex needs only one opponent to count, so a large split is not tried pair by pair.
     """
@@ -60,11 +71,23 @@ def opposed(
             if any(meet(sentex.context, r.context) and overlap(view, sentex, r) for r in rivals)
         ]
 
-    for positives, negatives in negation_sides(view.rows, contexts):
-        positives, negatives = view.believed(positives), view.believed(negatives)
-        if claims := facing(positives, negatives):
-            yield NEGATION, claims, facing(negatives, claims)
+    found = list(_declared(view, contexts))
+    for through, splits in negation_batches(view.rows, contexts, after):
+        for positives, negatives in splits:
+            positives, negatives = view.believed(positives), view.believed(negatives)
+            if claims := facing(positives, negatives):
+                found.append((NEGATION, claims, facing(negatives, claims)))
+        found.sort(key=lambda sides: (_begun(sides), sides[1][0]))
+        ready = bisect_right(found, through, key=_begun)
+        yield from found[bisect_right(found, after, key=_begun) : ready]
+        del found[:ready]
 
+
+def _begun(sides: Sides) -> int:
+    return sides[2][0].handle
+
+
+def _declared(view: View, contexts: frozenset[str] | None) -> Iterator[Sides]:
     declared: dict[tuple[str, ...], tuple[set[Sentex], set[Sentex]]] = {}
     for kind, one, other in declared_clashes(view, contexts):
         first, second = (one, other) if one.text < other.text else (other, one)
@@ -76,16 +99,25 @@ def opposed(
         yield kind, older, newer
 
 
-def disputes_in(view: View, context: str | None) -> list[Dispute]:
+def disputes_in(
+    view: View, context: str | None, limit: int | None = None, after: int = 0
+) -> Page[Dispute]:
     lattice = view.theory.lattice
-    if context is None:
-        return describe(view, opposed(view, lattice.have_common_viewer, None), None)
-    seen = lattice.seen_by(context)
-    return describe(view, opposed(view, lambda one, other: True, seen), seen)
+    seen = None if context is None else lattice.seen_by(context)
+    meet = lattice.have_common_viewer if seen is None else lambda one, other: True
+    groups: list[Sides] = []
+    truncated = False
+    for sides in opposed(view, meet, seen, after):
+        # One counterclaim can begin several disputes, and the cursor cannot come between them.
+        if truncated := len(groups) >= (limit or inf) and _begun(sides) > _begun(groups[-1]):
+            break
+        groups.append(sides)
+    page = Page(describe(view, groups, seen))
+    page.cursor, page.truncated = _begun(groups[-1]) if groups else after, truncated
+    return page
 
 
-def describe(view: View, found: Iterable[Sides], contexts: frozenset[str] | None) -> list[Dispute]:
-    groups = sorted(found, key=lambda sides: (sides[1][0], sides[2][0]))
+def describe(view: View, groups: list[Sides], contexts: frozenset[str] | None) -> list[Dispute]:
     handles = [sentex.handle for _, pro, con in groups for sentex in pro + con]
     endorsers = defaultdict(list)
     for reply in view.rows.where_in("predicate = ? AND target IN ({})", handles, ENDORSES):

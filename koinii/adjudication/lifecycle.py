@@ -8,6 +8,7 @@ from contexts.checks import check_handle, require
 from contexts.clashes import (
     NEGATION,
     Clash,
+    Split,
     declared_clashes,
     literal_of,
     negation_sides,
@@ -19,7 +20,7 @@ from contexts.sentex import Sentex
 from contexts.spans import both
 from contexts.view import View
 from koinii.adjudication.disputes import Dispute, Sides, disputes_in, state_of
-from koinii.adjudication.marks import Marks, Pair, Split, is_ruling, mark, unmark
+from koinii.adjudication.marks import Marks, Pair, is_ruling, mark, unmark
 from koinii.vocabulary import NOTIFIED, STALE
 
 if TYPE_CHECKING:

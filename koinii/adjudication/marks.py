@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from contexts.clashes import Split
 from contexts.engine import Engine
 from contexts.names import ADJUDICATION
 from contexts.rows import Rows
@@ -18,9 +19,6 @@ from koinii.vocabulary import NOTIFIED, RULING, STALE
 
 Pair = tuple[int, int]
 """The handles of two sides, the lower first."""
-
-Split = tuple[list[Sentex], list[Sentex]]
-"""Every pair of one sentex from each list."""
 
 _MARKS_NAMING = (
     "predicate IN (?, ?) AND context || '' = ? "

@@ -1,5 +1,6 @@
 """A sentex read as a move."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -142,22 +143,25 @@ def pages_of(
     """
     rows = engine.rows.at(commit)
     size = 64
-    with engine.reading:
-        few = None if contexts is None else rows.handles_in(contexts, most=20_000)
-    if few is not None:
-        few = [handle for handle in few if handle > after]
-        for start in range(0, len(few), 256):
-            with engine.reading:
-                page = sorted(rows.many(few[start : start + 256], removed=True).values())
-            yield page
-        return
     while True:
         with engine.reading:
             page = rows.page(after, size)
         if not page:
             return
-        after, size = page[-1].handle, min(2 * size, 2048)
-        yield [sentex for sentex in page if contexts is None or sentex.context in contexts]
+        wanted = [sentex for sentex in page if contexts is None or sentex.context in contexts]
+        yield wanted
+        after = page[-1].handle
+        # A small channel in a large store is quicker to read by its index.
+        if contexts is not None and size == 256 and len(wanted) < size // 8:
+            with engine.reading:
+                few = rows.handles_in(contexts, most=20_000)
+            if few is not None:
+                break
+        size = min(2 * size, 2048)
+    for start in range(bisect_right(few, after), len(few), 256):
+        with engine.reading:
+            page = sorted(rows.many(few[start : start + 256], removed=True).values())
+        yield page
 
 
 def move_rows(engine: Engine, moves: list[Sentex]) -> list[dict[str, Any]]:

@@ -19,7 +19,7 @@ from koinii.operations.fields import (
     Times,
 )
 from koinii.operations.operation import Family
-from koinii.operations.paging import by_position
+from koinii.operations.paging import by_position, position
 from koinii.operations.results.disputes import CANDIDATES, CLASHES, CONTESTED, DISPUTES, STANDINGS
 from koinii.operations.results.result import single
 
@@ -38,7 +38,7 @@ def disputes(
     **when: Unpack[Times],
 ) -> Page[Dispute]:
     """List each disputed sentence, with who is on each side."""
-    return by_position(caller.kb.disputes(caller.scope(context), **when), limit, cursor)
+    return caller.kb.disputes(caller.scope(context), limit=limit, after=position(cursor), **when)
 
 
 @family.operation(STANDINGS, "channel")

@@ -85,6 +85,17 @@ class TestMoves:
         assert (frame.content[0], frame.confidence[0], frame.target[2]) == ("It rains.", 0.8, claim)
         assert kb.sentex(frame.handle[1]).negated
 
+    def test_a_small_channel_in_a_large_store_is_complete(self, kb, deploy, atlas):
+        dune = kb.channel("CxOps").join("Dune")
+        made = []
+        for number in range(4):
+            made.append(atlas.claim(f"(p {number})"))
+            with kb.transaction():
+                for filler in range(250):
+                    dune.claim(f"(q {number} {filler})")
+        atlas.retract(made[-1])
+        assert [move["handle"] for move in deploy.moves()] == made
+
     def test_they_filter_by_channel_agent_and_commit(self, kb, deploy, atlas, boreas):
         first = atlas.claim("(p a)")
         then = kb.head
@@ -151,3 +162,25 @@ def test_disputes_say_who_is_on_each_side(deploy, atlas, boreas, cyra):
     (dispute,) = deploy.disputes()
     assert dispute.sentence == koinii.read("(p a)")
     assert (dispute.supporters, dispute.opponents) == (["Atlas", "Boreas"], ["Cyra", "Dune"])
+
+
+@pytest.mark.parametrize("limit", [1, 7, 40])
+def test_disputes_page_in_the_order_they_began(kb, deploy, atlas, boreas, cyra, limit):
+    with kb.transaction():
+        claims = [atlas.claim(f"(p {number})") for number in range(100)]
+        for claim in claims[::-1]:
+            boreas.dispute(claim), cyra.dispute(claims[-1]), cyra.claim(f"(not (q {claim}))")
+        atlas.claim("(port Web 80)"), atlas.claim("(port Web 81)"), atlas.claim("(port Web 82)")
+        kb.assert_("(functional port)", "CxCore")
+    then = kb.head
+    for claim in claims[::3]:
+        boreas.withdraw_dispute(claim)
+    for as_of in (None, then):
+        page = deploy.disputes(limit=limit, as_of=as_of)
+        seen = list(page)
+        while page.truncated:
+            page = deploy.disputes(limit=limit, after=page.cursor, as_of=as_of)
+            seen += page
+        assert seen == deploy.disputes(as_of=as_of)
+    assert [dispute.claims[0].handle for dispute in seen[:100]] == claims[::-1]
+    assert [dispute.kind for dispute in seen[100:]] == ["functional"] * 3
