@@ -107,7 +107,7 @@ class RemoteAgent(RemoteSpeaker[Mode]):
 
     @planned
     def inbox(self, since: Cursor = 0, *, limit: int | None = None) -> Plan[Inbox]:
-        return call_all(self._link, "inbox", {**self._who, "since": since}, limit)
+        return call_all(self._link, "inbox", {**self._who, "cursor": str(since)}, limit)
 
     @planned
     def holds(self, *, as_of: AsOf | None = None, at: When | None = None) -> Plan[list[Sentex]]:

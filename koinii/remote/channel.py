@@ -22,7 +22,7 @@ from koinii.conversation.pages import Page
 from koinii.conversation.threads import Thread
 from koinii.remote.agent import RemoteAgent
 from koinii.remote.calls import call, call_all
-from koinii.remote.fields import handle_field, sentence_field, sides_field
+from koinii.remote.fields import dispute_fields, handle_field, sentence_field
 from koinii.remote.pending import Pending
 from koinii.remote.plans import Mode, Plan, Remote, planned
 from koinii.remote.subscription import RemoteSubscription, subscribe
@@ -126,7 +126,7 @@ class RemoteChannel(Remote[Mode]):
 
     @planned
     def changes(self, since: Cursor = 0, *, limit: int | None = None) -> Plan[Page[Change]]:
-        return call_all(self._link, "changes", {"since": since, "context": self.name}, limit)
+        return call_all(self._link, "changes", {"cursor": str(since), "context": self.name}, limit)
 
     @planned
     def subscribe(
@@ -143,8 +143,17 @@ class RemoteChannel(Remote[Mode]):
     # Disagreement
 
     @planned
-    def disputes(self, *, as_of: AsOf | None = None, at: When | None = None) -> Plan[list[Dispute]]:
-        return self._seen("disputes", as_of=as_of, at=at)
+    def disputes(
+        self,
+        *,
+        limit: int | None = None,
+        after: int = 0,
+        as_of: AsOf | None = None,
+        at: When | None = None,
+    ) -> Plan[Page[Dispute]]:
+        options = {"limit": limit, "after": after, "as_of": as_of, "at": at}
+        found: Plan[Page[Dispute]] = self._plans.disputes(self.kb, self.name, **options)
+        return found
 
     @planned
     def argue(
@@ -199,7 +208,11 @@ class RemoteChannel(Remote[Mode]):
     ) -> Plan[Ruling]:
         by_handle = isinstance(upheld, Integral | Sentex | Pending)
         side = handle_field(upheld) if by_handle else sentence_field(upheld)
-        return self._here("rule", arbiter=arbiter, dispute=sides_field(dispute), upheld=side)
+        return self._here("rule", arbiter=arbiter, upheld=side, **dispute_fields(dispute))
+
+    @planned
+    def reopen(self, dispute: DisputeLike) -> Plan[int]:
+        return self._here("reopen", **dispute_fields(dispute))
 
     @planned
     def tally(self, target: int) -> Plan[Tally]:
@@ -210,5 +223,5 @@ class RemoteChannel(Remote[Mode]):
         self, target: int, dispute: DisputeLike | None = None
     ) -> Plan[MajorityRuling]:
         return self._here(
-            "resolve_by_majority", target=handle_field(target), dispute=sides_field(dispute)
+            "resolve_by_majority", target=handle_field(target), **dispute_fields(dispute)
         )

@@ -33,14 +33,18 @@ def handle_field(handle: Any) -> Any:
     return handle if isinstance(handle, Pending) else check_handle(handle)
 
 
-def sides_field(dispute: DisputeLike | None) -> Any:
+def dispute_fields(dispute: DisputeLike | None) -> dict[str, Any]:
     if isinstance(dispute, Dispute):
-        return list(dispute.pair)
+        # It stands for every claim with every counterclaim.
+        return {
+            "dispute": [claim.handle for claim in dispute.claims],
+            "against": [claim.handle for claim in dispute.counterclaims],
+        }
     if isinstance(dispute, Clash):
-        return [dispute.first.handle, dispute.second.handle]
+        return {"dispute": [dispute.first.handle, dispute.second.handle]}
     if isinstance(dispute, list | tuple) and not isinstance(dispute, Sentex):
-        return [handle_field(side) for side in dispute]
-    return None if dispute is None else handle_field(dispute)
+        return {"dispute": [handle_field(side) for side in dispute]}
+    return {"dispute": None if dispute is None else handle_field(dispute)}
 
 
 def encoded(fields: Mapping[str, Any]) -> bytes:

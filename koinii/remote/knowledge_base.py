@@ -27,7 +27,7 @@ from koinii.remote import calls
 from koinii.remote.agent import RemoteSpeaker
 from koinii.remote.calls import Transaction, call, call_all
 from koinii.remote.channel import RemoteChannel
-from koinii.remote.fields import handle_field, sentence_field, sides_field
+from koinii.remote.fields import dispute_fields, handle_field, sentence_field
 from koinii.remote.governance import RemoteGovernance
 from koinii.remote.link import Link
 from koinii.remote.plans import Mode, Plan, Remote, planned
@@ -78,6 +78,9 @@ class RemoteKnowledgeBase(Remote[Mode]):
             "the postgresql:// URL.",
         )
 
+    def acting_as(self, principal: str) -> NoReturn:
+        raise KoiniiError("not-remote", "On a server the token is the principal; open another.")
+
     def _one(self, name: str, **fields: Any) -> Plan[Any]:
         return call(self._link, name, fields)
 
@@ -125,7 +128,7 @@ class RemoteKnowledgeBase(Remote[Mode]):
         from koinii.remote.temporal import execute
 
         if agent is not None:
-            raise KoiniiError("bad-input", "On a server the token fixes the agent; leave it out.")
+            raise KoiniiError("not-remote", "On a server the token fixes the agent; leave it out.")
         options = {"at": at, "channel": channel, "trends": trends}
         return execute(self._link, request, policy, options)
 
@@ -249,9 +252,17 @@ class RemoteKnowledgeBase(Remote[Mode]):
 
     @planned
     def disputes(
-        self, context: Name | None = None, *, as_of: AsOf | None = None, at: When | None = None
-    ) -> Plan[list[Dispute]]:
-        return self._all("disputes", context=context, as_of=as_of, at=at)
+        self,
+        context: Name | None = None,
+        *,
+        limit: int | None = None,
+        after: int = 0,
+        as_of: AsOf | None = None,
+        at: When | None = None,
+    ) -> Plan[Page[Dispute]]:
+        cursor = str(max(0, check_handle(after)))
+        fields = {"context": context, "cursor": cursor, "as_of": as_of, "at": at}
+        return call_all(self._link, "disputes", fields, limit)
 
     @planned
     def argue(
@@ -279,11 +290,11 @@ class RemoteKnowledgeBase(Remote[Mode]):
 
     @planned
     def dispute_state(self, dispute: DisputeLike) -> Plan[str]:
-        return self._one("dispute_state", **_whole(dispute))
+        return self._one("dispute_state", **dispute_fields(dispute))
 
     @planned
     def reopen(self, dispute: DisputeLike) -> Plan[int]:
-        return self._one("reopen", **_whole(dispute))
+        return self._one("reopen", **dispute_fields(dispute))
 
     @planned
     def convene(self, *channels: str | RemoteChannel[Mode]) -> Plan[list[Dispute]]:
@@ -391,7 +402,7 @@ class RemoteKnowledgeBase(Remote[Mode]):
     def changes(
         self, since: Cursor = 0, context: Name | None = None, *, limit: int | None = None
     ) -> Plan[Page[Change]]:
-        return call_all(self._link, "changes", {"since": since, "context": context}, limit)
+        return call_all(self._link, "changes", {"cursor": str(since), "context": context}, limit)
 
     @planned
     def subscribe(
@@ -402,13 +413,3 @@ class RemoteKnowledgeBase(Remote[Mode]):
         context: Name | None = None,
     ) -> Plan[RemoteSubscription[Mode]]:
         return subscribe(self._link, callback, since, context)
-
-
-def _whole(dispute: DisputeLike) -> Json:
-    """A `Dispute` stands for every claim with every counterclaim."""
-    if not isinstance(dispute, Dispute):
-        return {"dispute": sides_field(dispute)}
-    return {
-        "dispute": [claim.handle for claim in dispute.claims],
-        "against": [claim.handle for claim in dispute.counterclaims],
-    }

@@ -9,7 +9,8 @@ from koinii.remote.calls import call, send
 from koinii.remote.link import Link
 from koinii.remote.plans import Plan
 from koinii.temporal.policy import Policy
-from koinii.temporal.request import Request
+from koinii.temporal.request import Request, in_row
+from koinii.temporal.spelling import value_term
 
 
 def execute(link: Link, request: Request, policy: Policy, options: Json) -> Plan[Any]:
@@ -17,6 +18,10 @@ def execute(link: Link, request: Request, policy: Policy, options: Json) -> Plan
         raise KoiniiError(
             "bad-policy", "A policy's own code cannot be sent to a server; give only settings."
         )
+    # JSON would quietly turn a tuple into a list, and a number that is a key into text.
+    for number, row in enumerate(request.assertions if request.writes else (), 1):
+        with in_row(number):
+            value_term(row.value)
     fields = request.model_dump(exclude_unset=True) | options
     fields |= {"policy": policy.model_dump(exclude_unset=True), "limit": None}
     if request.writes:

@@ -67,8 +67,8 @@ class Gate:
             is_public = path in self._public or path.startswith(self._public_starts)
             if not is_public or scope["method"] not in ("GET", "HEAD"):
                 scope[SESSION] = await self._admit(scope, headers, space)
-            if b"content-length" in headers or b"transfer-encoding" in headers:
-                receive = await self._buffered(headers, receive)
+                if b"content-length" in headers or b"transfer-encoding" in headers:
+                    receive = await self._buffered(headers, receive)
             await self._app(scope, receive, sending)
         except ClientDisconnect:
             pass
@@ -141,6 +141,10 @@ class Gate:
         cause = refusals[0] if refusals else unknown
         if cause.code == "unauthorized":
             failures.spend()
+        elif cause.code != "forbidden":
+            # The cause would tell a stranger where the store is.
+            _log.warning("%s", cause)
+            cause = KoiniiError("unavailable", "The server cannot check tokens now; try again.")
         raise cause
 
     async def _buffered(self, headers: dict[bytes, bytes], receive: Receive) -> Receive:

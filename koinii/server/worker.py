@@ -1,7 +1,6 @@
 """The one thread that does a knowledge base's work. Writes that wait together commit together."""
 
 import asyncio
-import logging
 import threading
 import time
 from collections import deque
@@ -19,7 +18,6 @@ _Result = TypeVar("_Result")
 _MOST_SHARING = 64
 _SHARING_SECONDS = 0.02
 """No more writes join a commit after this long, so that the first is not kept waiting."""
-_log = logging.getLogger("koinii.server")
 
 
 class _Job:
@@ -119,7 +117,7 @@ class Worker:
                 self._run_waiting_writes(jobs)
             self.writes, self.flushes = self.writes + len(jobs), self.flushes + 1
             if self._store.scrub_due:
-                self._scrub()
+                self._scrub(jobs[-1])
         except _Spoiled:
             # The others were undone through no fault of theirs, and go again.
             self._writes.extendleft(reversed(jobs[:-1]))
@@ -136,16 +134,17 @@ class Worker:
             if not self._attempt(job) or self._store.lost:
                 job.error = job.error or lost()
                 raise _Spoiled
-            if not self._writes or len(jobs) == _MOST_SHARING or time.monotonic() > until:
+            full = len(jobs) == _MOST_SHARING or time.monotonic() > until
+            if full or self._store.scrub_due or not self._writes:
                 return
             jobs.append(self._writes.popleft())
 
-    def _scrub(self) -> None:
+    def _scrub(self, purge: _Job) -> None:
         try:
             with self._store.lock:
                 self._store.scrub()
         except KoiniiError as error:
-            _log.warning("%s", error)
+            purge.error = error
 
 
 def overdue(limits: Limits) -> KoiniiError:

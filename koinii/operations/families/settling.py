@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Annotated
 
-from contexts.checks import require
+from contexts.checks import not_found, require
 from contexts.errors import KoiniiError
 from koinii.adjudication import lifecycle, rulings
 from koinii.adjudication.disputes import Dispute
@@ -40,17 +40,20 @@ def _seen_sides(caller: Caller, dispute: list[int] | int, channel: str | None = 
 
 
 def _whole(
-    caller: Caller, dispute: list[int] | int, against: list[int] | None
+    caller: Caller, dispute: list[int] | int, against: list[int] | None, channel: str | None = None
 ) -> lifecycle.DisputeLike:
     claims = [dispute] if isinstance(dispute, int) else dispute
     if not against or not claims:
-        return _seen_sides(caller, dispute)
+        return _seen_sides(caller, dispute, channel)
     caller.check_sees([*claims, *against])
     with caller.kb.engine.reading:
         view = caller.kb.engine.present
         ones, others = (
             [require(view, h, removed=True) for h in side] for side in (claims, against)
         )
+    for side in (*ones, *others):
+        if channel is not None and not caller.kb.sees(channel, side.context):
+            raise not_found(side.handle)
     # Only its two sides are read.
     return Dispute(ones[0].sentence, "", ones, others, [], [], "")
 
@@ -67,6 +70,7 @@ def rule(
     arbiter: Annotated[str | None, Field("Who rules; not a party to the dispute.")] = None,
     channel: ChannelName = None,
     dispute: OptionalSides = None,
+    against: Against = None,
 ) -> rulings.Ruling:
     """Uphold one side of a dispute, which defeats the other.
 
@@ -79,7 +83,7 @@ def rule(
         raise KoiniiError("bad-input", "Give dispute, or give the upheld side by its handle.")
     name, where = caller.name(arbiter, "arbiter"), caller.channel(channel)
     with caller.kb.transaction():
-        return where.rule(name, _seen_sides(caller, dispute, where.name), upheld)
+        return where.rule(name, _whole(caller, dispute, against, where.name), upheld)
 
 
 @family.operation(TALLY, "target", permission=READ)
@@ -90,7 +94,11 @@ def tally(caller: Caller, target: Target, context: Scope = None) -> rulings.Tall
 
 @family.operation(MAJORITY_RULING, "target")
 def resolve_by_majority(
-    caller: Caller, target: Target, channel: ChannelName = None, dispute: OptionalSides = None
+    caller: Caller,
+    target: Target,
+    channel: ChannelName = None,
+    dispute: OptionalSides = None,
+    against: Against = None,
 ) -> rulings.MajorityRuling:
     """Rule as a channel's votes on a claim say.
 
@@ -99,7 +107,7 @@ def resolve_by_majority(
     where = caller.channel(channel)
     with caller.kb.transaction():
         caller.check_sees([target])
-        sides = _seen_sides(caller, target if dispute is None else dispute, where.name)
+        sides = _whole(caller, target if dispute is None else dispute, against, where.name)
         return where.resolve_by_majority(target, sides)
 
 
@@ -130,8 +138,12 @@ def sweep_stale(
 
 
 @family.operation(single("dropped"), "dispute")
-def reopen(caller: Caller, dispute: Sides, against: Against = None) -> int:
+def reopen(
+    caller: Caller, dispute: Sides, against: Against = None, channel: ChannelName = None
+) -> int:
     """Drop a dispute's notified and stale marks."""
     with caller.kb.transaction():
-        where = caller.kb if caller.agent is None else caller.agent.channel
-        return where.reopen(_whole(caller, dispute, against))
+        if caller.agent is None and channel is None:
+            return caller.kb.reopen(_whole(caller, dispute, against))
+        where = caller.channel(channel)
+        return where.reopen(_whole(caller, dispute, against, where.name))

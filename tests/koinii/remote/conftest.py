@@ -1,0 +1,1 @@
+from tests.koinii.server.served import serve, server  # noqa: F401

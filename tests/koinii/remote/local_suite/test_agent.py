@@ -1,0 +1,1 @@
+from tests.koinii.test_agent import *  # noqa: F403

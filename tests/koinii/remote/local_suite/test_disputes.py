@@ -1,0 +1,1 @@
+from tests.koinii.adjudication.test_disputes import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tests.koinii.adjudication.test_lifecycle import *  # noqa: F403

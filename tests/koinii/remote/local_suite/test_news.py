@@ -1,0 +1,1 @@
+from tests.koinii.conversation.test_news import *  # noqa: F403

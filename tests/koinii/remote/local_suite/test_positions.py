@@ -1,0 +1,1 @@
+from tests.koinii.adjudication.test_positions import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tests.koinii.temporal.test_protocol import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tests.koinii.conversation.test_reading import *  # noqa: F403

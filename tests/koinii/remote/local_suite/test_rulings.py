@@ -1,0 +1,1 @@
+from tests.koinii.adjudication.test_rulings import *  # noqa: F403
