@@ -13,10 +13,12 @@ from koinii.conversation.pages import Page, check_limit
 from koinii.conversation.rebuttals import reasons_for
 
 # Up to this many new handles are read in order; past that, the indexes are quicker.
-_MOST_SCANNED = 4096
+_MOST_SCANNED = 8192
+_WINDOW = 256
 _IN_RANGE = (
     "SELECT move.handle FROM sentexes AS move LEFT JOIN sentexes AS mine "
     "ON mine.handle = move.target WHERE move.handle > ? AND move.handle <= ? "
+    "AND move.creator IS NOT NULL "
     "AND (move.predicate || '' = ? OR mine.context || '' = ?)"
 )
 _REPLIES = (
@@ -46,8 +48,11 @@ def read_inbox(engine: Engine, channel: str, own: str, since: Cursor, limit: int
     inbox = Inbox()
     inbox.cursor = engine.journal.head
     for handles in _candidates(engine, channel, own, last_handle_before(engine.journal, since)):
-        for sentex in view.believed(sorted(view.rows.many(handles).values()), channel):
-            if sentex.context != own and (move := _waiting(view, sentex, channel, own)):
+        found = view.believed(sorted(view.rows.many(handles).values()), channel)
+        others = [sentex for sentex in found if sentex.context != own]
+        closed = _closed_questions(view, others, channel, own)
+        for sentex in others:
+            if sentex.handle not in closed and (move := _waiting(view, sentex)):
                 if len(inbox) == limit:
                     last = inbox[-1].sentex
                     inbox.cursor, inbox.truncated = f"{last.added}.0.{last.handle}", True
@@ -59,8 +64,10 @@ def read_inbox(engine: Engine, channel: str, own: str, since: Cursor, limit: int
 def _candidates(engine: Engine, channel: str, own: str, after: int) -> Iterator[list[int]]:
     store, last = engine.store, engine.journal.head_handle
     scanned = min(last, after + _MOST_SCANNED)
-    for start in range(after, scanned, 512):
-        found = store.rows(_IN_RANGE, (start, min(scanned, start + 512), vocabulary.QUERIES, own))
+    for start in range(after, scanned, _WINDOW):
+        found = store.rows(
+            _IN_RANGE, (start, min(scanned, start + _WINDOW), vocabulary.QUERIES, own)
+        )
         yield [row[0] for row in found]
     if scanned < last:
         seen = engine.present.theory.lattice.seen_by(channel)
@@ -71,15 +78,22 @@ def _candidates(engine: Engine, channel: str, own: str, after: int) -> Iterator[
             yield handles[start : start + 256]
 
 
-def _waiting(view: View, sentex: Sentex, channel: str, own: str) -> Move | None:
+def _closed_questions(
+    view: View, sentexes: list[Sentex], channel: str, own: str
+) -> set[int | None]:
+    """The questions that someone has answered, or that this agent has declined."""
+    questions = [sentex.handle for sentex in sentexes if op_of(sentex) == "query"]
+    acts = (vocabulary.ANSWERS, vocabulary.REFUSE, vocabulary.NOT_UNDERSTOOD)
+    replies = view.rows.where_in("predicate IN (?, ?, ?) AND target IN ({})", questions, *acts)
+    answers = view.believed([reply for reply in replies if op_of(reply) == "answer"], channel)
+    declines = [r for r in replies if r.context == own and op_of(r) != "answer"]
+    return set(map(target_of, answers + declines))
+
+
+def _waiting(view: View, sentex: Sentex) -> Move | None:
     op = op_of(sentex)
     if op == "query":
-        answers = view.rows.replies(vocabulary.ANSWERS, sentex.handle)
-        if view.believed(answers, channel):
-            return None
-        acts = (vocabulary.REFUSE, vocabulary.NOT_UNDERSTOOD)
-        declines = [reply for act in acts for reply in view.rows.replies(act, sentex.handle)]
-        return None if any(reply.context == own for reply in declines) else Move(sentex)
+        return Move(sentex)
     about = view.rows.get(target_of(sentex) or 0)
     if about is None or not sentex.is_move:
         return None
