@@ -15,6 +15,7 @@ from tests.koinii.temporal.conftest import desk  # noqa: F401
 DIFFERENT = {
     "test_different_names_never_share_a_context": "kb.channel asks the server nothing",
     "test_a_channel_is_neither_an_agent_nor_built_in": "kb.channel asks the server nothing",
+    "test_a_fixed_agent_speaks_only_as_itself": "the token fixes the agent",
 }
 LOCAL_ONLY = ("not-remote", "in-transaction")
 
