@@ -86,10 +86,10 @@ SHAPES = {
 }  # fmt: skip
 
 
-def calls(work):
+def calls(work, half):
     """Each takes one of the workload's claims: its handle, its owner's number and its sentence."""
     kb, channel, agent = work.kb, work.channel, work.agents[1]
-    half, recent, fresh = kb.head // 2, kb.head - 1, itertools.count(work.made * 10)
+    recent, fresh = kb.head - 1, itertools.count(work.made * 10)
     kb.governance.grant("reader", "read", channel=CHANNEL)
     restricted = kb.acting_as("reader")
 
@@ -105,7 +105,7 @@ def calls(work):
 
     return {
         "claim": new_claim,
-        "endorse": lambda claim: agent.endorse(claim[0]),
+        "justify": lambda claim: agent.justify(claim[0], next(fresh)),
         "claim, dispute, retract": lambda _: dispute_and_retract(work, new_claim(_)),
         "revise": lambda _: agent.revise(new_claim(_), f"(extra X{next(fresh)} Z)"),
         "write then read": write_then_read,
@@ -121,8 +121,8 @@ def calls(work):
         "history": lambda claim: kb.history(claim[0]),
         "search, rare": lambda claim: channel.search(claim[2].split()[1]),
         "search, common": lambda claim: channel.search(claim[2].split()[0]),
-        "inbox, first page": lambda _: agent.inbox(limit=20),
-        "inbox, midway": lambda _: agent.inbox(half, limit=20),
+        "inbox, first page": lambda _: work.agents[5].inbox(limit=20),
+        "inbox, midway": lambda _: work.agents[5].inbox(half, limit=20),
         "changes": lambda _: channel.changes(recent, limit=20),
         "moves, first page": lambda _: list(itertools.islice(kb.iter_moves(CHANNEL), 20)),
         "disputes, first page": lambda _: channel.disputes(limit=20),
@@ -151,14 +151,17 @@ def measure(location, shape, sizes, timer):
     columns = []
     with koinii.open(location, durability="process") as kb:
         work, extra = shape(kb)
+        half = kb.head
         for size in sizes:
             while work.made < size:
                 with kb.transaction():
                     work.run(1000)
                     if extra:
                         extra(1000)
+                if work.made <= 0.75 * size:
+                    half = kb.head
             claims = random.Random(size).choices(work.claims, k=2000)
-            timed = calls(work)
+            timed = calls(work, half)
             column = {name: microseconds(call, claims, timer) for name, call in timed.items()}
             column["reopen, first move"] = microseconds(lambda _: first_move(location), [0], timer)
             columns.append(column)

@@ -23,6 +23,11 @@ IN_CONTEXTS = "lookup IS NOT NULL AND context IN ({})"
 IN_CONTEXT = IN_CONTEXTS.format("?")
 _RANGE = "lookup >= ? AND lookup < ?"
 _BY_PREDICATE = _RANGE + " AND predicate = ?"
+# Rebuttals outlive their targets, so in an old store most negations oppose nothing.
+_KEY_IF_OPPOSED = (
+    "(SELECT lookup FROM sentexes WHERE lookup = denial.lookup AND removed IS NULL "
+    "AND negated + 0 = 0 LIMIT 1)"
+)
 _MOST_CONTEXTS_BY_INDEX = 200
 _PAGE = 2000
 
@@ -233,8 +238,9 @@ class Rows:
         if self.as_of is not None:
             sql = "SELECT handle, lookup FROM sentexes WHERE removed > ? AND negated = 1"
             past = sorted(self.store.rows(sql, (self.as_of,)))
+        key = "lookup" if self.as_of is not None else _KEY_IF_OPPOSED
         live = (
-            "SELECT handle, lookup FROM sentexes WHERE negated = 1 AND removed IS NULL "
+            f"SELECT handle, {key} FROM sentexes AS denial WHERE negated = 1 AND removed IS NULL "
             "AND handle > ? ORDER BY handle LIMIT ?"
         )
         size = 32
@@ -242,7 +248,7 @@ class Rows:
             found = self.store.rows(live, (after, size))
             through = found[-1][0] if len(found) == size else LARGEST_HANDLE
             found += past[bisect_left(past, (after + 1,)) : bisect_left(past, (through + 1,))]
-            yield through, {row[1] for row in found}
+            yield through, {row[1] for row in found if row[1]}
             after, size = through, min(4 * size, 4096)
 
     def with_keys(self, keys: Collection[str]) -> list[tuple[str, Sentex]]:

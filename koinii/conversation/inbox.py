@@ -30,6 +30,10 @@ _QUESTIONS = (
     "SELECT handle FROM sentexes WHERE predicate = ? AND handle + 0 > ? AND removed IS NULL "
     f"AND {IN_CONTEXTS}"
 )
+_AN_ANSWER = (
+    "SELECT (SELECT handle FROM sentexes WHERE target = question.handle AND predicate = ? "
+    "AND removed IS NULL LIMIT 1) FROM sentexes AS question WHERE handle IN ({})"
+)
 
 
 class Inbox(Page[Move]):
@@ -82,12 +86,18 @@ def _closed_questions(
     view: View, sentexes: list[Sentex], channel: str, own: str
 ) -> set[int | None]:
     """The questions that someone has answered, or that this agent has declined."""
-    questions = [sentex.handle for sentex in sentexes if op_of(sentex) == "query"]
+    rows = view.rows
+    questions = {sentex.handle for sentex in sentexes if op_of(sentex) == "query"}
+    # One answer nearly always settles it, and a question may have thousands.
+    firsts = [row[0] for row in rows.store.rows_in(_AN_ANSWER, questions, vocabulary.ANSWERS)]
+    closed = set(
+        map(target_of, view.believed(list(rows.many(filter(None, firsts)).values()), channel))
+    )
     acts = (vocabulary.ANSWERS, vocabulary.REFUSE, vocabulary.NOT_UNDERSTOOD)
-    replies = view.rows.where_in("predicate IN (?, ?, ?) AND target IN ({})", questions, *acts)
+    replies = rows.where_in("predicate IN (?, ?, ?) AND target IN ({})", questions - closed, *acts)
     answers = view.believed([reply for reply in replies if op_of(reply) == "answer"], channel)
     declines = [r for r in replies if r.context == own and op_of(r) != "answer"]
-    return set(map(target_of, answers + declines))
+    return closed.union(map(target_of, answers + declines))
 
 
 def _waiting(view: View, sentex: Sentex) -> Move | None:
