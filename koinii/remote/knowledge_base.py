@@ -72,11 +72,10 @@ class RemoteKnowledgeBase(Remote[Mode]):
 
     @property
     def engine(self) -> NoReturn:
-        raise KoiniiError(
-            "not-remote",
-            "This needs the store itself, and a server takes only operations; give the file or "
-            "the postgresql:// URL.",
-        )
+        raise _needs_the_store()
+
+    def check(self, *, repair: bool = False, progress: object = None) -> NoReturn:
+        raise _needs_the_store()
 
     def acting_as(self, principal: str) -> NoReturn:
         raise KoiniiError("not-remote", "On a server the token is the principal; open another.")
@@ -413,3 +412,11 @@ class RemoteKnowledgeBase(Remote[Mode]):
         context: Name | None = None,
     ) -> Plan[RemoteSubscription[Mode]]:
         return subscribe(self._link, callback, since, context)
+
+
+def _needs_the_store() -> KoiniiError:
+    return KoiniiError(
+        "not-remote",
+        "This needs the store itself, and a server takes only operations; give the file or the "
+        "postgresql:// URL.",
+    )

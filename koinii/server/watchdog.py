@@ -15,7 +15,7 @@ _Result = TypeVar("_Result")
 _TICK = 0.02
 # Where locks are taken and transactions end. An exception must not land in the middle of that.
 _DELICATE_FUNCTIONS = frozenset({"__enter__", "__exit__", "_find_and_load"})
-_DELICATE_MODULES = ("contexts.journal", "contexts.store", "psycopg")
+_DELICATE_MODULES = ("contexts.blocks", "contexts.journal", "contexts.store", "psycopg")
 
 
 class Overdue(BaseException):
@@ -45,6 +45,11 @@ class Watchdog:
                 if self._fired:
                     _raise_in(self._thread, None)
                     raise Overdue
+
+    def stand_down(self) -> None:
+        """For after Overdue, which may have cut `run`'s own ending short."""
+        with self._firing:
+            self._deadline = None
 
     def close(self) -> None:
         self._closed.set()

@@ -102,6 +102,7 @@ class Worker:
 
     def _tidy_up(self) -> None:
         """Work that was stopped may have left a cache half filled, or a block unclosed."""
+        self._watchdog.stand_down()
         journal = self._journal
         with suppress(KoiniiError):
             while journal.reading.depth:

@@ -13,7 +13,6 @@ from koinii.operations.operation import REQUIRED
 from tests.koinii.server.served import server_process
 
 
-
 @pytest.mark.slow
 @pytest.mark.parametrize("who", [{"owner": True}, {"agent": "Atlas", "channel": "CxDeploy"}])
 def test_schemathesis_finds_no_server_error(tmp_path, who):
@@ -56,9 +55,15 @@ def test_one_awkward_field_among_good_ones_is_no_server_error(server, atlas, cyr
             **dict.fromkeys(("sentence", "pattern"), "(up Prod)"),
             **dict.fromkeys(("channel", "context", "other"), "CxDeploy"),
             **dict.fromkeys(("agent", "arbiter", "principal"), "Atlas"),
-            **{"stance": "for", "level": "public", "permissions": ["read"], "channels": ["CxA"]},
-            **{"operation": "query-current", "assertions": [], "operations": []},
-            **{"command": "DESCRIBE PRIMER", "ground": "Words."},
+            "stance": "for",
+            "level": "public",
+            "permissions": ["read"],
+            "channels": ["CxA"],
+            "operation": "query-current",
+            "assertions": [],
+            "operations": [],
+            "command": "DESCRIBE PRIMER",
+            "ground": "Words.",
         }
         fields = {
             field: good.get(field, "up")

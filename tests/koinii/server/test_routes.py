@@ -11,7 +11,7 @@ import koinii
 from kip_bridge import Nexus
 from koinii import tokens
 from koinii.formats.exporting import export
-from tests.koinii.server.served import code_of
+from tests.koinii.server.served import code_of, refusal
 
 CREATE = {"command": 'CREATE CONCEPT ?who { TYPE "Person" NAME "Zebra" }'}
 PEOPLE = {"command": 'FIND(?p.name) WHERE { ?p {type: "Person"} }'}
@@ -64,6 +64,31 @@ def test_kip_and_its_read_only_twin(server, kb):
     found = reader.post("/kip/readonly", json=envelope(PEOPLE)).json()
     assert found == Nexus(kb).execute(envelope(PEOPLE))
     assert code_of(owner.post("/kip", content=b"{")) == (400, "InvalidRequestEnvelope")
+
+
+def test_kip_shows_an_agents_token_only_its_channel(server, kb, atlas):
+    (
+        atlas.claim("(uses Prod Postgres)"),
+        kb.channel("CxBoard").join("Zed").claim("(uses Prod Zebra)"),
+    )
+    http = server.http(server.token())
+    everything = {"command": "FIND(?c) WHERE { ?c CONCEPT {} }"}
+    for path in ("/kip", "/kip/readonly"):
+        response = http.post(path, json=envelope(everything))
+        assert "Postgres" in response.text and "Zebra" not in response.text
+    made = http.post("/kip", json=envelope(CREATE)).json()["results"][0]["receipt"]
+    own = made["change_summary"]["handles"]["who"]
+    purge = http.post("/kip", json=envelope({"command": f'PURGE "{own}" CONFIRM "PURGE"'}))
+    assert purge.json()["results"][0]["error"]["code"] == "NotAuthorized"
+
+
+def test_a_slow_operation_is_stopped(serve, kb, atlas):
+    with kb.transaction():
+        for number in range(400):
+            atlas.claim(f"(p n{number})")
+    remote = serve(query_seconds=0.3).agent()
+    assert refusal(remote.kb.ask, "(and (p ?a) (p ?b) (p ?c) (p ?d))") == "timeout"
+    assert remote.say("Still here.")
 
 
 def test_a_slow_sparql_query_is_stopped(serve):
