@@ -65,6 +65,9 @@ class Mirror(Protocol):
     def supports_of(self, sentexes: Sequence[Sentex]) -> list[Support]:
         """Its supports of these that stand for someone's assertion, and so can be retracted."""
 
+    def readable_records(self, sight: Any, records: Sequence[Sentex]) -> list[int]:
+        """The handles of those of its records that pass a `contexts.access.sight.Sight`."""
+
     def retracted(self, sentexes: Sequence[Sentex]) -> None: ...
 
     def finish_commit(self) -> None: ...
@@ -111,6 +114,9 @@ class Engine:
 
     def require(self, permission: str, channel: str) -> None:
         """Refuse a caller who lacks the permission."""
+
+    def require_somewhere(self, permission: str) -> None:
+        """Refuse a caller who has the permission in no channel."""
 
     def can_read(self, context: str) -> bool:
         return True

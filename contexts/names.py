@@ -16,6 +16,9 @@ BUILT_IN_CONTEXTS = frozenset({UNIVERSE, CORE, SPEECH_ACTS, ADJUDICATION, REGIST
 # The layers above keep their records in contexts that start so. What is there is not a move.
 RECORDS_PREFIX = "CxSystem"
 
+REGISTERED = "registeredAgent"
+KIP_RECORD = "kipRecord"
+
 GENL_CX = "genlCx"
 GENL = "genl"
 DISJOINT = "disjoint"

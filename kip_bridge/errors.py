@@ -135,6 +135,7 @@ ERRORS: dict[str, ErrorKind] = {
 }
 # The sentex engine's other refusals pass through KIP under their own codes.
 _ENGINE_CODES = {
+    "forbidden": "NotAuthorized",
     "busy": "SerializationConflict",
     "too-large": "ResourceExhausted",
     "disk-full": "ResourceExhausted",

@@ -3,18 +3,21 @@
 from contextlib import suppress
 from typing import Any, Protocol
 
-from contexts.access.permissions import forbidden
+from contexts.access.permissions import READ, forbidden
+from contexts.access.restricted import RestrictedEngine
 from contexts.checks import check_handle
 from contexts.engine import Engine
 from contexts.errors import KoiniiError
+from contexts.names import context_name
 from kip_bridge.call import Call, bind
 from kip_bridge.dispatch import answer, takes_write_lock
+from kip_bridge.governance.gate import Gate
+from kip_bridge.governance.labels import classify
 from kip_bridge.kml.mutate import mutate
 from kip_bridge.language.parser import parse
-from kip_bridge.opening import bridge_of, space_of
+from kip_bridge.opening import bridge_of
 from kip_bridge.operands import need_text
 from kip_bridge.schema import read_package
-from kip_bridge.store.snapshot import Principal
 from kip_bridge.store.space import THE_OWNER
 
 
@@ -24,15 +27,39 @@ class HasEngine(Protocol):
 
 
 class Nexus:
-    """A knowledge base as a KIP 2.0 Space, with the Cognitive Memory Profile active."""
+    """A knowledge base as a KIP 2.0 Space, with the Cognitive Memory Profile active.
 
-    def __init__(self, kb: HasEngine, principal: Principal = THE_OWNER) -> None:
-        self.space = space_of(kb.engine)
-        self.principal = principal
-        self._bridge = bridge_of(kb.engine)
+    Given `kb.acting_as(principal)`, it obeys that principal's grants. `channel` is where the
+    principal writes, if it may in several, and `agent` keeps it to one of its agents.
+    """
+
+    def __init__(
+        self,
+        kb: HasEngine,
+        *,
+        channel: str | None = None,
+        agent: str | None = None,
+    ) -> None:
+        engine, self.principal = kb.engine, THE_OWNER
+        engine.require_somewhere(READ)
+        if engine.principal is None and (channel is not None or agent is not None):
+            message = "The owner writes in CxCommons; channel and agent are for kb.acting_as."
+            raise KoiniiError("bad-input", message)
+        self._bridge = bridge_of(engine)
+        self.space = self._bridge.space
+        if isinstance(engine, RestrictedEngine):
+            named = None if channel is None else context_name(channel)
+            gate = Gate(self._bridge, engine, named, agent)
+            self.principal = gate.principal
+            gate.introduce()
+
+    def _require_owner(self, action: str) -> None:
+        if self.principal.id != THE_OWNER.id:
+            raise forbidden(f"{self.principal.id} cannot {action}")
 
     def install_package(self, document: dict[str, Any]) -> str:
         """Activate a Schema Package and return its ref. Installing it again changes nothing."""
+        self._require_owner("install a package")
         package = read_package(document)
         with self.space.journal:
             self.space.install(package)
@@ -88,7 +115,15 @@ class Nexus:
 
     def bind(self, concept_id: str, agent: str) -> None:
         """From now on, Assertions by the Concept are the agent's claims, and the reverse."""
-        if self.principal.id != THE_OWNER.id:
-            raise forbidden(f"{self.principal.id} cannot bind a Concept to an agent")
+        self._require_owner("bind a Concept to an agent")
         self._bridge.catch_up()
         self._bridge.bind(concept_id, agent)
+
+    def classify(self, element_id: str, level: str) -> None:
+        """Hide an element, and all that is made of it, from principals with a lower clearance.
+
+        To keep a new element from ever being seen, create and classify it in one transaction.
+        """
+        self._require_owner("classify an element")
+        self._bridge.catch_up()
+        classify(self._bridge, need_text(element_id, "An element's id"), level)

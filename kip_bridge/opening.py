@@ -3,6 +3,7 @@
 from contexts.access.permissions import forbidden
 from contexts.engine import Engine
 from kip_bridge.bridge.bridge import Bridge
+from kip_bridge.governance.labels import keep_trail
 from kip_bridge.search.index import keep_current
 from kip_bridge.store.space import Space
 
@@ -23,7 +24,7 @@ def bridge_of(engine: Engine) -> Bridge:
         bridge: Bridge | None = getattr(engine, _ATTRIBUTE, None)
         if bridge is None:
             space = Space(engine)
-            space.observers.append(keep_current)
+            space.observers += [keep_current, keep_trail]
             bridge = Bridge(space)
             # Kept on the engine, so that the two are collected together.
             setattr(engine, _ATTRIBUTE, bridge)

@@ -22,7 +22,7 @@ CONTESTED = "contested"
 NOTIFIED = "disputeNotified"
 STALE = "disputeStale"
 RULING = "rulingOn"
-REGISTERED = "registeredAgent"
+REGISTERED = names.REGISTERED
 
 OP_OF = {
     QUERIES: "query",

@@ -38,6 +38,12 @@ def principals(store: Store) -> list[str]:
     return [row[0] for row in store.rows("SELECT DISTINCT principal FROM grants ORDER BY 1")]
 
 
+def is_bound(store: Store, agent: str) -> bool:
+    """Whether any principal may speak as the agent with this key."""
+    sql = "SELECT 1 FROM grants WHERE permission = ? AND scope = ? LIMIT 1"
+    return bool(store.rows(sql, (BINDING, agent)))
+
+
 def add_grant(journal: Journal, principal: str, permission: str, scope: str) -> None:
     sql = "INSERT INTO grants VALUES (?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1"
     if journal.store.rows(sql, (principal, permission, scope)):
@@ -68,6 +74,12 @@ def set_level(journal: Journal, handle: int, level: int, by: str | None) -> None
         note(journal, "classify", f"handle {handle}", LEVELS[level], by)
 
 
+def move_level(journal: Journal, earlier: Collection[int], handle: int, level: int) -> None:
+    """Keep the level of a layer's element on just one of its records."""
+    journal.store.rows_in("DELETE FROM classifications WHERE handle IN ({})", earlier)
+    journal.store.rows("INSERT INTO classifications VALUES (?, ?)", (handle, level))
+
+
 def note(journal: Journal, action: str, subject: str, detail: str, by: str | None = None) -> None:
     """Add to the audit trail, and make every process look at its permissions again."""
     journal.store.rows(
@@ -75,6 +87,12 @@ def note(journal: Journal, action: str, subject: str, detail: str, by: str | Non
         (journal.commit, journal.now, by, action, subject, detail),
     )
     journal.cache_changed()
+
+
+def last_change(store: Store) -> int:
+    """The last commit that added to the audit trail."""
+    rows = store.rows("SELECT added FROM audit ORDER BY id DESC LIMIT 1")
+    return rows[0][0] if rows else 0
 
 
 def audit_trail(store: Store) -> list[AuditEntry]:

@@ -12,22 +12,30 @@ RULE = "rule"
 CLASSIFY = "classify"
 EXPORT = "export"
 IMPORT = "import"
+RECORD_ATTRIBUTED = "record_attributed_assertion"
+ASSERT_AS_ACTOR = "assert_as_actor"
+RECORD_OUTCOME = "record_outcome"
+UPDATE = "update"
+MERGE = "merge"
+MAINTAIN = "maintain"
+LEGAL_HOLD = "legal_hold"
+PURGE = "purge"
 
 PERMISSIONS = {
     READ: "Read what the channel sees, up to one's clearance.",
-    ASSERT: "Make moves and Assertions as an agent to which one is bound.",
+    ASSERT: "Make moves and Assertions as a bound agent, and create and change one's own elements.",
     RULE: "Rule on disputes, count votes into rulings, and mark disputes.",
     CLASSIFY: "Change the classification of what one can read.",
     EXPORT: "Export what one can read.",
     IMPORT: "Import capsules.",
-    "record_attributed_assertion": "Record in KIP that another actor said something.",
-    "assert_as_actor": "Speak in KIP as a reserved actor to which one is bound.",
-    "record_outcome": "Write outcome Evidence.",
-    "create": "Create Concepts, Propositions, Evidence and Activities.",
-    "update": "Change the mutable state of elements, and merge Concepts.",
-    "maintain": "Archive and tombstone elements, and set their retention.",
-    "legal_hold": "Place and lift legal holds.",
-    "purge": "Erase elements for good.",
+    RECORD_ATTRIBUTED: "Record in KIP that another actor said something.",
+    ASSERT_AS_ACTOR: "Speak in KIP as a reserved actor to which one is bound.",
+    RECORD_OUTCOME: "Write outcome Evidence, and the Activity that observes it.",
+    UPDATE: "Change elements that others created.",
+    MERGE: "Merge Concepts, and set their canonical ids.",
+    MAINTAIN: "Archive and tombstone elements, and set their retention.",
+    LEGAL_HOLD: "Place and lift legal holds.",
+    PURGE: "Erase elements for good.",
 }
 
 LEVELS = ("public", "internal", "private", "sensitive", "secret")
@@ -68,6 +76,11 @@ class Access(NamedTuple):
 
     def channels(self, permission: str) -> frozenset[str]:
         return frozenset(channel for granted, channel in self.grants if granted == permission)
+
+    def readable_for(self, permission: str) -> frozenset[str]:
+        """The channels in which it holds both `read` and the permission."""
+        named = self.channels(READ) | self.channels(permission)
+        return frozenset(c for c in named if self.allows(READ, c) and self.allows(permission, c))
 
     def require(self, permission: str, channel: str) -> None:
         if not self.allows(permission, channel):

@@ -24,8 +24,10 @@ class RestrictedEngine(Engine):
 
     principal: str
 
-    def __init__(self, owner: Engine, principal: str) -> None:
+    def __init__(self, owner: Engine, principal: str, purpose: str = READ) -> None:
+        """It sees the channels in which the principal holds both `read` and `purpose`."""
         self.owner = owner
+        self._purpose = purpose
         self.principal = principal
         self.store, self.journal, self.reading = owner.store, owner.journal, owner.reading
         self.table, self.supports = owner.table, owner.supports
@@ -43,12 +45,12 @@ class RestrictedEngine(Engine):
     @property
     def sight(self) -> Sight:
         known = self._governed
-        sight: Sight | None = known.get((Sight, self.principal))
+        sight: Sight | None = known.get((Sight, self.principal, self._purpose))
         if sight is None:
-            key = (self.access.channels(READ), self.access.clearance)
+            key = (self.access.readable_for(self._purpose), self.access.clearance)
             if key not in known:
                 known[key] = Sight(self.owner, *key)
-            sight = known[Sight, self.principal] = known[key]
+            sight = known[Sight, self.principal, self._purpose] = known[key]
         return sight
 
     @property
@@ -72,6 +74,11 @@ class RestrictedEngine(Engine):
     def require(self, permission: str, channel: str) -> None:
         with self.reading:
             self.access.require(permission, channel)
+
+    def require_somewhere(self, permission: str) -> None:
+        with self.reading:
+            if not self.access.readable_for(permission):
+                raise forbidden(f"{self.principal} lacks the permission {permission}")
 
     @property
     def writing(self) -> AbstractContextManager[None]:

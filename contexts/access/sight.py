@@ -27,7 +27,7 @@ class Sight:
 
     def __init__(self, engine: Engine, channels: frozenset[str], clearance: int) -> None:
         self._engine = engine
-        self._clearance = clearance
+        self.clearance = clearance
         self._settled: dict[int, bool] = {}
         self.views: dict[Any, Any] = {}
         self.contexts: frozenset[str] | None = None
@@ -45,6 +45,9 @@ class Sight:
     def complete(self) -> bool:
         return self.contexts is None and not self.by_level
 
+    def reaches(self, context: str) -> bool:
+        return self.contexts is None or context in self.contexts
+
     def permitted(self, sentexes: list[Sentex]) -> list[Sentex]:
         """Those that it may read. The records of other layers are read through those layers."""
         shown = [s for s in sentexes if not s.context.startswith(names.RECORDS_PREFIX)]
@@ -54,7 +57,7 @@ class Sight:
         return [sentex for sentex in shown if sentex.handle in readable]
 
     def readable(self, sentexes: Iterable[Sentex]) -> set[int]:
-        """The handles of those that pass the check. A record passes on its level and sources."""
+        """The handles of those that pass the check. A record passes if its layer says so."""
         given = {sentex.handle: sentex for sentex in sentexes}
         verdicts = {h: self._settled[h] for h in given if h in self._settled}
         if len(verdicts) < len(given):
@@ -71,7 +74,8 @@ class Sight:
             ways |= found
             # Supports come and go, and an uncommitted handle may be given out again.
             lasting = lasting and all(
-                s.stated and s.added <= self._engine.journal.head for s in frontier
+                s.stated and s.added <= self._engine.journal.head and not _is_record(s)
+                for s in frontier
             )
             needed = {
                 h for options in found.values() for needs in options for h in needs
@@ -104,13 +108,16 @@ class Sight:
         """For each sentex, sets of handles: it is readable if all of any one set are."""
         store = self._engine.store
         ways: dict[int, list[set[int]]] = {sentex.handle: [] for sentex in sentexes}
-        candidates = [sentex for sentex in sentexes if self._in_reach(sentex)]
+        records = [sentex for sentex in sentexes if _is_record(sentex)]
+        if records and (mirror := self._engine.find_mirror()):
+            ways |= {handle: [set()] for handle in mirror.readable_records(self, records)}
+        candidates = [s for s in sentexes if not _is_record(s) and self._in_reach(s)]
         if self.by_level:
             levels = levels_of(store, [sentex.handle for sentex in candidates])
             candidates = [
                 sentex
                 for sentex in candidates
-                if levels.get(sentex.handle, _default_level(sentex)) <= self._clearance
+                if levels.get(sentex.handle, _default_level(sentex)) <= self.clearance
             ]
         sources: dict[int, set[int]] = {sentex.handle: _named(sentex) for sentex in candidates}
         sql = "SELECT handle, source FROM quotations WHERE handle IN ({})"
@@ -142,6 +149,10 @@ class Sight:
             return any(row[0] in contexts for row in owned)
         # These are readable exactly as far as what they are about.
         return context == names.ADJUDICATION or context.startswith(names.RECORDS_PREFIX)
+
+
+def _is_record(sentex: Sentex) -> bool:
+    return sentex.predicate == names.KIP_RECORD and sentex.context.startswith(names.RECORDS_PREFIX)
 
 
 def _default_level(sentex: Sentex) -> int:

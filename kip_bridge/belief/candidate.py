@@ -71,8 +71,8 @@ class Candidate:
                 self.excluded.append((assertion, why))
             else:
                 stances[assertion["stance"]].append(assertion)
-        self.support = Side(lens.snapshot, stances["support"])
-        self._rejection = Side(lens.snapshot, stances["reject"])
+        self.support = Side(lens, stances["support"])
+        self._rejection = Side(lens, stances["reject"])
         self._opposition: Side | None = self._rejection
         self.undecided = stances["uncertain"]
         self.status = self.own_status = self._decide(self._rejection.score)
@@ -86,8 +86,7 @@ class Candidate:
         """Its rejections, and the support of its rivals."""
         if self._opposition is None:
             against = [each for rival in self.rivals for each in rival.support.assertions]
-            snapshot = self.projector.lens.snapshot
-            self._opposition = Side(snapshot, self._rejection.assertions + against)
+            self._opposition = Side(self.projector.lens, self._rejection.assertions + against)
         return self._opposition
 
     def _decide(self, opposition: float) -> str:
@@ -117,7 +116,7 @@ class Candidate:
                 doubts.append(f"dependency_{validity['status']}")
             else:
                 sound.append(assertion)
-        if doubts and Side(snapshot, sound).score < ACCEPT_THRESHOLD:
+        if doubts and Side(self.projector.lens, sound).score < ACCEPT_THRESHOLD:
             self.reasons = list(dict.fromkeys(doubts))
             return False
         return True

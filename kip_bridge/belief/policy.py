@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from kip_bridge.errors import KipError
+from kip_bridge.governance.trust import DEFAULT_WEIGHT, NO_TRUST, Trust
 from kip_bridge.operands import need_flag, need_list, need_members, need_one_of, need_text
 from kip_bridge.schema.values import Json, brief
-from kip_bridge.store.elements import SPACE_ID, id_order
+from kip_bridge.store.elements import SPACE_ID, Element, id_order
 from kip_bridge.store.references import need_element
 from kip_bridge.store.snapshot import Snapshot
 
@@ -52,6 +53,7 @@ class Lens:
 
     snapshot: Snapshot
     valid_at: str
+    trust: Trust = NO_TRUST
     policy: str = BASELINE
     modes: tuple[str, ...] = POLICY_MODES[BASELINE]
     contexts: frozenset[str] = frozenset()
@@ -77,6 +79,14 @@ class Lens:
             for reference in need_list(get("context_refs", []), "context_refs")
         )
 
+    def weight(self, assertion: Element) -> float:
+        """Its confidence, times the trust in its actor."""
+        confidence: float = assertion.get("confidence", UNSTATED_CONFIDENCE)
+        if not self.trust.weights:
+            return confidence
+        actor = self.snapshot.canonical(assertion["asserted_by"]["id"])
+        return round(confidence * self.trust.weights.get(actor, DEFAULT_WEIGHT), 12)
+
     def basis(self, next_invalid_at: str | None = None) -> Json:
         snapshot = self.snapshot
         return {
@@ -85,7 +95,7 @@ class Lens:
             "schema_environment_version": snapshot.schema_version,
             "identity_version": snapshot.merges,
             "policy": {"id": self.policy, "version": str(POLICY_VERSION)},
-            "trust_version": "0",
+            "trust_version": self.trust.version,
             "authorization_view": snapshot.principal.id,
             "context_refs": sorted(self.contexts, key=id_order) if self.contexts else [],
             "purpose": self.purpose,

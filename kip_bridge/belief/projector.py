@@ -8,7 +8,6 @@ from typing import Any
 
 from kip_bridge.belief.candidate import UNCERTAINTY, Candidate
 from kip_bridge.belief.policy import POLICY_VERSION, Lens
-from kip_bridge.belief.roots import weight
 from kip_bridge.schema import Predicate, dependency_validity
 from kip_bridge.schema.values import Json
 from kip_bridge.store.elements import Element, view
@@ -162,7 +161,7 @@ class Projector:
 
 
 def _strongest(candidate: Candidate) -> float:
-    return max(map(weight, candidate.support.assertions))
+    return max(map(candidate.support.weight, candidate.support.assertions))
 
 
 def _exclusion_rule(predicate: Predicate) -> str | None:

@@ -1,8 +1,9 @@
 """Grouping Assertions by where they come from, so that repetition counts once."""
 
+from collections.abc import Callable
 from operator import itemgetter
 
-from kip_bridge.belief.policy import UNSTATED_CONFIDENCE
+from kip_bridge.belief.policy import Lens
 from kip_bridge.schema.values import Json
 from kip_bridge.store.elements import Element, id_order, listed
 from kip_bridge.store.snapshot import Snapshot
@@ -15,23 +16,19 @@ def cited(assertion: Element) -> list[str]:
     return [each["id"] for each in assertion.get("evidence", ()) if each["role"] == "support"]
 
 
-def weight(assertion: Element) -> float:
-    confidence: float = assertion.get("confidence", UNSTATED_CONFIDENCE)
-    return confidence
-
-
 class Side:
     """The Assertions for, or against, one candidate. Each group is one independent voice."""
 
-    __slots__ = ("assertions", "groups", "score")
+    __slots__ = ("assertions", "groups", "score", "weight")
 
-    def __init__(self, snapshot: Snapshot, assertions: list[Element]) -> None:
+    def __init__(self, lens: Lens, assertions: list[Element]) -> None:
         self.assertions = assertions
+        self.weight = weight = lens.weight
         if len(assertions) < 2:
             self.groups = [assertions] if assertions else []
             self.score = weight(assertions[0]) if assertions else 0.0
             return
-        self.groups = _groups(snapshot, assertions)
+        self.groups = _groups(lens.snapshot, assertions)
         doubt = 1.0
         for group in self.groups:
             doubt *= 1 - max(map(weight, group))
@@ -42,11 +39,11 @@ class Side:
             "score": self.score,
             "score_semantics": "normalized_support_not_probability",
             "assertion_ids": list(map(_ID, self.assertions)),
-            "root_groups": list(map(_describe_group, self.groups)),
+            "root_groups": [_describe_group(group, self.weight) for group in self.groups],
         }
 
 
-def _describe_group(group: list[Element]) -> Json:
+def _describe_group(group: list[Element], weight: Callable[[Element], float]) -> Json:
     actors, evidence = {}, []
     for assertion in group:
         actors[assertion["asserted_by"]["id"]] = assertion["asserted_by"]

@@ -35,6 +35,12 @@ def side_context(assertion: Element) -> str | None:
     return f"{RECORDS_PREFIX}{kind}C{number_of(assertion['asserted_by']['id'])}{within}"
 
 
+def _base_name(concept: Element) -> str:
+    label = concept.get("name") or concept.get("key") or ""
+    label = " ".join(normal_text(label[:_LONGEST_NAME]).split())
+    return f"{label if label and label.isprintable() else 'Actor'} ({concept['id']})"
+
+
 class Actors:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -79,20 +85,30 @@ class Actors:
         if rows and rows[0][1]:
             return Actor(*rows[0])
         name = rows[0][0] if rows else self._make_agent(tx.unrestricted().need(concept_id))
-        directory = self.directory
-        # An agent called Commons may have taken the channel's name.
+        return self.seated(name, self.commons())
+
+    def commons(self) -> str:
+        """An agent called Commons may have taken the channel's name."""
         channels = (COMMONS if number == 1 else f"{COMMONS}{number}" for number in count(1))
-        channel = next(each for each in channels if directory.owner(each) is None)
-        agent, context = directory.join(channel, name, share=False)
+        return next(each for each in channels if self.directory.owner(each) is None)
+
+    def seated(self, name: str, channel: str) -> Actor:
+        """The agent and its context in a channel, which it joins if it must."""
+        agent = self.directory.find(name)
+        context = agent and self.directory.seat(agent, channel)
+        if not (agent and context and self._engine.present.theory.lattice.sees(channel, context)):
+            agent, context = self.directory.join(channel, name, share=False)
         return Actor(agent.name, context)
+
+    def made_for(self, concept: Element) -> str:
+        """The agent that carries what others attribute to a Concept. It is never a real one."""
+        base = _base_name(concept)
+        names = (name for name, made in self.agents_of(concept["id"]) if made)
+        return next((n for n in names if n.startswith(base)), None) or self._make_agent(concept)
 
     def _make_agent(self, concept: Element) -> str:
         """The id in its name keeps it apart from any agent that is, or will be, called the same."""
-        label = concept.get("name") or concept.get("key") or ""
-        label = " ".join(normal_text(label[:_LONGEST_NAME]).split())
-        if not label or not label.isprintable():
-            label = "Actor"
-        base = f"{label} ({concept['id']})"
+        base = _base_name(concept)
         spellings = (base if number == 1 else f"{base} {number}" for number in count(1))
         name = next(n for n in spellings if not self.directory.find(n) and not self.concept_of(n))
         self.add(name, concept["id"], made=True)

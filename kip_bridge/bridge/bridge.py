@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Self
 
+from contexts.access.sight import Sight
 from contexts.sentex import Sentex
 from contexts.supports import Support
 from kip_bridge.bridge import tables
@@ -16,8 +17,11 @@ from kip_bridge.bridge.propositions import Propositions
 from kip_bridge.bridge.purging import Purging
 from kip_bridge.bridge.sentences import Sentences
 from kip_bridge.bridge.symbols import Symbols
+from kip_bridge.capsules import ledger
+from kip_bridge.governance import visibility
 from kip_bridge.store.changes import Change
 from kip_bridge.store.elements import is_id, state_of, status_of
+from kip_bridge.store.records import read_record
 from kip_bridge.store.references import need_element
 from kip_bridge.store.snapshot import Snapshot, not_found
 from kip_bridge.store.space import Space
@@ -44,7 +48,8 @@ class Bridge:
         predicates = Predicates(engine)
         sentences = Sentences(engine, symbols, predicates)
         self._claims = Claims(engine, pairs, actors, sentences)
-        self._mirrors = Mirrors(space, pairs, Propositions(pairs, symbols, predicates, actors))
+        self._propositions = Propositions(pairs, symbols, predicates, actors)
+        self._mirrors = Mirrors(space, pairs, self._propositions)
         self._purging = Purging(engine, pairs, symbols, actors, sentences)
         self._retracted: set[int] = set()
         """Handles to look at again. One that a rollback has restored does no harm."""
@@ -58,6 +63,7 @@ class Bridge:
     def attach(self) -> None:
         """Make the tables, and on first use mirror the moves so far. That needs a write."""
         self.space.create_tables()
+        ledger.create_tables(self._engine)
         if not self._engine.extend(tables.EXTENSION, [tables.VERSION_1]):
             self._mirror_after(0)
 
@@ -92,6 +98,13 @@ class Bridge:
         supports = self._engine.supports.of([sentex.handle for sentex in sentexes])
         return [s for s in supports if s.rule is None and self.pairs.of_sentex(s.conclusion)]
 
+    def readable_records(self, sight: Sight, records: Sequence[Sentex]) -> list[int]:
+        seen = visibility.visibility_for(self, sight)
+        elements = {record.handle: read_record(record.text) for record in records}
+        seen.prepare(each["id"] for each in elements.values() if not source_of(each))
+        # A mirror's record supports only its own move, which is judged by itself.
+        return [h for h, each in elements.items() if source_of(each) or seen.of(each["id"])]
+
     def retracted(self, sentexes: Sequence[Sentex]) -> None:
         self._retracted.update(sentex.handle for sentex in sentexes if sentex.creator is not None)
 
@@ -123,6 +136,7 @@ class Bridge:
                 self._retracted, self._caught_up = set(), journal.last_handle
 
     def _rewind(self) -> None:
+        self._engine.journal.cache.pop(visibility.CACHE, None)
         if self._caught_up > self._engine.journal.last_handle:
             self._caught_up = 0
 
@@ -152,6 +166,13 @@ class Bridge:
     def assertions_of(self, snapshot: Snapshot, sentex: Sentex) -> list[str]:
         found = snapshot.get_many([pair.assertion for pair in self.pairs.of_sentex(sentex.handle)])
         return [a["id"] for a in found if sentex.removed is not None or status_of(a) == "active"]
+
+    def introduce(self, channel: str, name: str) -> None:
+        """Inside a write: make the Concept of an agent that has made no move, as of its joining."""
+        actor, tx = self.actors.seated(name, channel), MirrorTransaction(self.space, join=False)
+        joining = self.actors.directory.lift(channel, actor.context)
+        self._propositions.actor_for(tx, actor.name, joining)
+        tx.finish()
 
     def bind(self, concept_id: str, agent: str) -> None:
         with self.space.write() as tx:

@@ -72,12 +72,17 @@ class Claims:
         assertion = version.element
         if assertion["stance"] == "uncertain" or status_of(assertion) != "active":
             return
+        if source_of(assertion):  # It came in a Capsule, with its move.
+            return
         proposition = tx.unrestricted().need(assertion["proposition"]["id"])
         if state_of(proposition) == "purged":
             return
         negated = assertion["stance"] == "reject"
         literal = self._sentences.literal_for(tx.schema, proposition, negated)
-        name, context = self._actors.actor_for(tx, assertion["asserted_by"]["id"])
+        if gate := tx.principal.gate:
+            name, context = gate.speaker(tx, assertion)
+        else:
+            name, context = self._actors.actor_for(tx, assertion["asserted_by"]["id"])
         period, during = period_of(assertion), ALWAYS
         side = side_context(assertion)
         context = side or context

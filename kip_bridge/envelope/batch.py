@@ -236,7 +236,7 @@ class Batch:
 def _replay(operations: list[Prepared], outcome: Json, reads: Json | None) -> Json:
     """The response to `operations`, from the form in which it is kept."""
     known = outcome["writes"] | (reads or {})
-    erased = {"status": "succeeded", "warnings": ["A purge has erased this read's result."]}
+    erased = {"status": "succeeded", "warnings": ["This read's result is no longer kept."]}
     results = []
     for index, operation in enumerate(operations):
         members = dict(known.get(str(index), erased))

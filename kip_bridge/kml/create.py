@@ -26,6 +26,8 @@ def declare(plan: Plan, clause: ast.Create) -> None:
     key = members.get("client_key")
     if key is not None:
         stored = plan.snapshot.select(clause.kind, {"client_key": text_key(key)})
+        # A client key is its principal's own.
+        stored = [e for e in stored if e["_system"]["origin"]["principal_id"] == tx.principal.id]
         if earlier := stored[0]["id"] if stored else tx.identities.get((clause.kind, key)):
             plan.handles[clause.handle] = earlier
             plan.retried.add(clause.handle)

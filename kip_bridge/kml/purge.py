@@ -7,7 +7,7 @@ from kip_bridge.errors import KipError
 from kip_bridge.kml.plan import Plan
 from kip_bridge.language import ast
 from kip_bridge.operands import need_one_of
-from kip_bridge.store.elements import Element, id_order, lineage_of, references_of, state_of
+from kip_bridge.store.elements import HOME, Element, id_order, lineage_of, references_of, state_of
 from kip_bridge.store.transaction import Transaction
 
 POLICIES = ("deny_if_referenced", "tombstone_reference", "authorized_cascade")
@@ -81,9 +81,10 @@ def _reduce_to_stub(draft: Element) -> None:
     system = draft.pop("_system")
     content_digest = draft.get("content_digest") or digest(draft)
     kept = {name: draft[name] for name in _KEPT if name in draft}
+    governance = {**draft.get("governance", {}), "purged": True, "content_digest": content_digest}
     draft.clear()
-    draft.update(kept, governance={"purged": True, "content_digest": content_digest})
-    names = ("version", "space_seq", "updated_at", "created", "origin")
+    draft.update(kept, governance=governance)
+    names = ("version", "space_seq", "updated_at", "created", "origin", HOME)
     draft["_system"] = {name: system[name] for name in names if name in system} | {
         "state": "purged"
     }

@@ -67,7 +67,7 @@ class CompiledFind:
             rows, after = _cut(self._groups(query), start, limit)
             return [[query.show(value) for value in row] for row in rows], after
         bounded = limit is not None or start.after or start.offset
-        if self._streams and bounded and not query.snapshot.principal.may_read:
+        if self._streams and bounded:
             solutions, after = self._stream(query, start, limit)
         else:
             solutions, after = _cut(self._sorted(query), start, limit)

@@ -10,6 +10,7 @@ from kip_bridge.belief.projector import Projector
 from kip_bridge.belief.roots import cited
 from kip_bridge.call import Call
 from kip_bridge.errors import KipError
+from kip_bridge.governance.trust import trust_for
 from kip_bridge.kql.bindings import MISSING, VIRTUAL, Ref, Solution, SymbolRef
 from kip_bridge.store.elements import Element, view
 from kip_bridge.store.references import canonical_endpoint
@@ -41,7 +42,8 @@ class Query:
 
     def projector(self) -> Projector:
         if self.projected is None:
-            lens = Lens(self.snapshot, self.valid_at or self.call.space.now())
+            space, snapshot = self.call.space, self.snapshot
+            lens = Lens(snapshot, self.valid_at or space.now(), trust_for(space.engine, snapshot))
             if context := self.call.request_context:
                 lens.purpose = context.get("purpose") or lens.purpose
                 lens.risk = context.get("risk") or lens.risk

@@ -4,6 +4,7 @@ from kip_bridge import schema
 from kip_bridge.belief import policy
 from kip_bridge.call import Answer, Call
 from kip_bridge.errors import ERRORS
+from kip_bridge.governance import report
 from kip_bridge.language import ast
 from kip_bridge.meta.capabilities import describe_capabilities
 from kip_bridge.operands import need_members, need_one_of, need_text
@@ -53,6 +54,7 @@ def primer(call: Call, mode: ast.Value | None) -> Answer:
             "protocol": protocol(call).result,
             "execution_context": {
                 "principal": {"id": call.snapshot.principal.id},
+                **report.acting(call.snapshot),
                 "space_id": SPACE_ID,
                 "epistemic_policy": policy.BASELINE,
             },
@@ -90,7 +92,7 @@ def environment_at(call: Call, as_of: ast.Value | None) -> Answer:
     seq = call.count(as_of, "AS OF SEQ")
     snapshot = call.at(seq)
     environment = snapshot.schema if snapshot is call.snapshot else None
-    environment = environment or call.space.schema_after(snapshot.seq)[0]
+    environment = environment or snapshot.narrowed(call.space.schema_after(snapshot.seq)[0])
     described = {"version": snapshot.schema_version, "packages": schema.list_packages(environment)}
     return Answer(described, snapshot=snapshot)
 
@@ -141,13 +143,10 @@ def epistemic_policy(call: Call, name: ast.Value | None) -> Answer:
 
 
 def trust(call: Call, scope: ast.Value | None) -> Answer:
-    """BELIEF weighs every source alike."""
-    named = scope and need_text(call.value(scope), "A trust scope")
-    return Answer({"scope": named, "trust_version": "0", "default_weight": 1, "records": []})
+    named = need_text(call.value(scope), "A trust scope") if scope else None
+    return Answer(report.trust(call.space.engine, call.snapshot, named))
 
 
 def access(call: Call, options: ast.Value | None) -> Answer:
     asked = need_members(call.value(options) or {}, ("operation", "resource"), "DESCRIBE ACCESS")
-    principal = call.snapshot.principal
-    unrestricted = principal.may_read is None
-    return Answer({"principal_id": principal.id, "unrestricted": unrestricted, **asked})
+    return Answer(report.access(call.snapshot, asked))

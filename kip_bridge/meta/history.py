@@ -26,10 +26,10 @@ _BATCH = 500
 
 def _envelope(snapshot: Snapshot, row: Row, only: str | None = None) -> Json:
     seq, committed_at, schema_version, encoded = row
-    changes = [entry for entry in orjson.loads(encoded) if only in (None, entry["id"])]
-    if snapshot.principal.may_read:
-        snapshot.load([entry["id"] for entry in changes])
-        changes = [entry for entry in changes if snapshot.get(entry["id"])]
+    changes = orjson.loads(encoded)
+    if only and not snapshot.is_bare(only):
+        changes = [entry for entry in changes if entry["id"] == only]
+    changes = [entry for entry in snapshot.entries(seq, changes) if only in (None, entry["id"])]
     return {
         "kip": "2.0",
         "space_id": SPACE_ID,
@@ -81,6 +81,9 @@ def of_element(call: Call, target: ast.Value, first: Any, last: Any, *paging: ob
     element = snapshot.need(id_named(snapshot, call.value(target), "HISTORY ELEMENT's operand"))
     after, through = _range(call, page, first, last)
     versions = f"SELECT since FROM {TABLES[element['kind']]} WHERE number = ?"
+    if snapshot.is_bare(element["id"]):
+        shown = element["_system"]["space_seq"]
+        versions = f"SELECT since FROM (SELECT {shown} AS since) AS only_one WHERE 0 < ?"
     rows = snapshot.store.rows(
         f"{_ENVELOPES} WHERE seq IN ({versions} AND since > ? AND since <= ?) ORDER BY seq LIMIT ?",
         (int(element["id"][2:]), after, through, OPEN if page.limit is None else page.limit + 1),

@@ -5,7 +5,7 @@ from kip_bridge.capsules.artifacts import read_artifact
 from kip_bridge.envelope.receipts import receipt_digest
 from kip_bridge.errors import KipError
 from kip_bridge.language import ast
-from kip_bridge.meta.history import seq_of
+from kip_bridge.meta.history import envelopes, seq_of
 from kip_bridge.schema import read_package
 
 _RECORDED = (
@@ -27,7 +27,8 @@ def receipt(call: Call, artifact: ast.Value) -> Answer:
     if given.get("receipt_digest") != receipt_digest(given):
         raise KipError("DigestMismatch", "The Receipt's content does not have its receipt_digest.")
     seq = seq_of(given.get("tx_id"))
-    recorded = call.snapshot.store.rows(_RECORDED, (seq,)) if seq else []
+    seen = seq and envelopes(call.snapshot, seq - 1, seq, 1)
+    recorded = call.snapshot.store.rows(_RECORDED, (seq,)) if seen else []
     origin = given.get("origin")
     principal = origin.get("principal_id") if isinstance(origin, dict) else None
     claimed = (

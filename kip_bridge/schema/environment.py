@@ -1,7 +1,7 @@
 """The Schema Environment: the packages of a Space, and what a name means among them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from functools import cache
 from pathlib import Path
@@ -76,6 +76,12 @@ class Environment:
         # Counted by name, so that adding names one by one or all at once gives the same version.
         extended.version = len(self.installed) + 1 + len(extended._generic)
         return extended
+
+    def with_generic_names(self, narrow: Callable[[Names], Names]) -> "Environment":
+        """A reader's view, which has the generic package and only some of its predicates."""
+        narrowed = copy(self)
+        narrowed._generic = narrow(Names() if self._generic is None else self._generic)
+        return narrowed
 
     def concept_type(self, name: object, *, write: bool = False) -> ConceptType:
         return cast(ConceptType, self.resolve("concept_types", name, write=write))

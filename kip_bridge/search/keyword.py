@@ -89,7 +89,7 @@ def _rank_tuples(query: Query) -> Ranking:
     """
     literals = [_Lookup(query, word, mark("proposition")) for word in query.words]
     names = [_Lookup(query, word, mark("concept")) for word in query.words]
-    predicates = [_predicate_words(query.snapshot.schema).get(word, {}) for word in query.words]
+    predicates = [_predicate_words(query.space.schema()[0]).get(word, {}) for word in query.words]
     tuples: dict[int, Row] = {}
     for literal, name, predicate in zip(literals, names, predicates, strict=True):
         ends = [end for each in _visible(query, name) for end in query.snapshot.merged_with(each)]

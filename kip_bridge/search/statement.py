@@ -136,7 +136,8 @@ def _admitted(query: Query, ranking: Ranking) -> Found:
         score = round(exact, 4)
         if score < query.threshold:
             return
-        if element := query.snapshot.get(element_id):
+        element = query.snapshot.get(element_id)
+        if element and (element["kind"] != "concept" or query.can_see(element_id)):
             yield score, element
 
 

@@ -19,6 +19,8 @@ Element: TypeAlias = dict[str, Any]
 
 SPACE_ID = "kip:space:default"
 OWNER = "owner"
+HOME = "home"
+"""The key in `_system`, never shown, of the channel in which a principal created an element."""
 LETTERS = {"concept": "C", "proposition": "P", "assertion": "A", "evidence": "E", "activity": "X"}
 KINDS = {letter: kind for kind, letter in LETTERS.items()}
 NOUNS = {

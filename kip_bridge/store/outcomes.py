@@ -21,7 +21,10 @@ class Intent(NamedTuple):
 
 
 def recall(snapshot: Snapshot, intent: Intent) -> tuple[Json, Any] | None:
-    """The outcome and the reads that were kept for `intent`. A purge drops the reads."""
+    """The outcome and the reads that were kept for `intent`.
+
+    A purge drops the reads, and so does a change of grants or classifications.
+    """
     store, scope = snapshot.store, (snapshot.principal.id, text_key(intent.key))
     spent = store.rows(f"SELECT request_digest {_BY_KEY} LIMIT 1", scope)
     if not spent:
@@ -31,7 +34,10 @@ def recall(snapshot: Snapshot, intent: Intent) -> tuple[Json, Any] | None:
         raise KipError("IdempotencyConflict", message)
     sql = f"SELECT outcome, reads {_BY_KEY} AND position = ?"
     for outcome, reads in store.rows(sql, (*scope, intent.position)):
-        return orjson.loads(outcome), reads and orjson.loads(reads)
+        kept = orjson.loads(outcome)
+        seq = kept["receipt"].get("space_seq", kept["receipt"]["snapshot_seq"])
+        still_readable = reads and snapshot.unchanged_access_since(seq)
+        return kept, orjson.loads(reads) if still_readable else None
     return None
 
 

@@ -6,12 +6,12 @@ import unicodedata
 import orjson
 
 from contexts.engine import Engine
-from contexts.names import RECORDS_PREFIX
+from contexts.names import KIP_RECORD, RECORDS_PREFIX
 from contexts.terms import List, Symbol
 from kip_bridge.store.elements import Element
 
 CONTEXT = f"{RECORDS_PREFIX}Kip"
-_PREDICATE = Symbol("kipRecord")
+_PREDICATE = Symbol(KIP_RECORD)
 _ARGUMENT = slice(len("(kipRecord "), -1)
 
 

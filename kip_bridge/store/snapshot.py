@@ -1,8 +1,8 @@
 """Reading the elements of a Space as they stood at one sequence."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from contexts.store.base import Row, Store
 from kip_bridge.errors import KipError
@@ -12,16 +12,19 @@ from kip_bridge.store.elements import KINDS, Element, id_order, is_id, links_of
 from kip_bridge.store.records import read_record
 from kip_bridge.store.tables import BROAD_COLUMNS, TABLES
 
+if TYPE_CHECKING:
+    from kip_bridge.governance.gate import Gate
+
 Bound: TypeAlias = tuple[str, str, Any]
 """A column, a SQL comparison and a value."""
-ReadCheck: TypeAlias = Callable[["Snapshot", Element], bool]
 
 
 class Principal(NamedTuple):
-    """The caller. `may_read` is None for one who may read everything."""
+    """The caller."""
 
     id: str
-    may_read: ReadCheck | None = None
+    gate: "Gate | None" = None
+    """What it may do. The owner has none."""
 
 
 class Head(NamedTuple):
@@ -46,6 +49,9 @@ def not_found(element_id: object, what: str = "element") -> KipError:
 class Snapshot:
     """Use it inside the engine's read or write transaction, and change nothing that it returns."""
 
+    restricted = False
+    """Whether anything may be hidden from it. See `kip_bridge.governance.snapshot`."""
+
     def __init__(
         self, store: Store, head: Head, schema: Environment, version: int, principal: Principal
     ) -> None:
@@ -59,11 +65,9 @@ class Snapshot:
         self._known: dict[str, Element | None] = {}
 
     def admit(self, rows: list[Row]) -> list[Element]:
-        """Every element that is read passes through here, so this is the access check."""
+        """Every element that is read passes through here, so a principal's check goes here."""
         rows.sort()
         elements = [read_record(row[-1]) for row in rows]
-        if may_read := self.principal.may_read:
-            elements = [element for element in elements if may_read(self, element)]
         known = self._known
         for element in elements:
             known[element["id"]] = element
@@ -89,6 +93,26 @@ class Snapshot:
         if element is None:
             raise not_found(element_id)
         return element
+
+    def stored(self, element_id: str) -> Element:
+        """The element to edit, which keeps even the references that the principal cannot see."""
+        return self.need(element_id)
+
+    def is_bare(self, element_id: str) -> bool:
+        """Whether the principal sees only what moves say of the element."""
+        return False
+
+    def narrowed(self, schema: Environment) -> Environment:
+        """The part of a Schema Environment that the principal may know of."""
+        return schema
+
+    def entries(self, seq: int, entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """The entries of a Change Envelope that the principal may see."""
+        return entries
+
+    def unchanged_access_since(self, seq: int) -> bool:
+        """Whether the principal can still read all that it could at that sequence."""
+        return True
 
     def load(self, ids: Iterable[str]) -> None:
         """Fetch many elements at once, so that `get` need not."""
@@ -119,6 +143,18 @@ class Snapshot:
 
         Pass users' text through `text_key`. Leave out `state` to get elements in every state.
         """
+        return self.admit(self.rows(kind, equal, column, among, bounds, limit))
+
+    def rows(
+        self,
+        kind: str,
+        equal: Mapping[str, Any],
+        column: str | None,
+        among: Collection[Any],
+        bounds: Sequence[Bound],
+        limit: int | None,
+    ) -> list[Row]:
+        """What `select` gives to `admit`."""
         if column and len(among) == 1:
             equal, column = {**equal, column: next(iter(among))}, None
         values = [self.seq, self.seq, *equal.values()]
@@ -128,13 +164,13 @@ class Snapshot:
             values += [bound[2] for bound in bounds]
         sql = _query(kind, tuple(equal), tests, column, False)
         if column:
-            return self.admit(self.store.rows_in(sql, among, *values))
+            return self.store.rows_in(sql, among, *values)
         if limit is not None:
             sql, values = f"{sql} ORDER BY e.number LIMIT ?", [*values, limit]
-        return self.admit(self.store.rows(sql, values))
+        return self.store.rows(sql, values)
 
     def count(self, kind: str, equal: Mapping[str, Any], bounds: Sequence[Bound] = ()) -> int:
-        if self.principal.may_read:
+        if self.restricted:
             return len(self.select(kind, equal, bounds=bounds))
         sql = _query(kind, tuple(equal), tuple(bound[:2] for bound in bounds), None, True)
         values = [self.seq, self.seq, *equal.values(), *(bound[2] for bound in bounds)]

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import orjson
 
@@ -15,6 +15,9 @@ from kip_bridge.store.changes import Change
 from kip_bridge.store.elements import OWNER, timestamp
 from kip_bridge.store.snapshot import Head, Principal, Snapshot
 from kip_bridge.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from kip_bridge.capsules.signatures import SigningKey
 
 Observer: TypeAlias = Callable[[Transaction, list[Change]], None]
 
@@ -35,6 +38,8 @@ class Space:
         """Told of every change to an element, inside its transaction."""
         self.after_reading: list[Callable[[], None]] = []
         """Writes that a read has put off until its snapshot is closed."""
+        self.signing_key: SigningKey | None = None
+        """What signs the Capsules that the owner exports with a `proof_profile`."""
         self._head = Head()
         self._head_good_until = -1
         self.journal.on_rollback(self._forget_head)
@@ -119,13 +124,10 @@ class Space:
         """Names resolve by today's schema at any sequence, since a lineage never changes."""
         head = self.head(seq)
         environment, version = self.schema()
-        return Snapshot(
-            self.store,
-            head,
-            environment,
-            version if seq is None else head.schema_version,
-            principal,
-        )
+        version = version if seq is None else head.schema_version
+        if principal.gate:
+            return principal.gate.snapshot(head, environment, version)
+        return Snapshot(self.store, head, environment, version, principal)
 
     @contextmanager
     def write(

@@ -75,7 +75,7 @@ class Transaction:
 
     def unrestricted(self) -> Snapshot:
         """For the checks that must see what the principal may not."""
-        if self.principal.may_read is None:
+        if not self.snapshot.restricted:
             return self.snapshot
         everything = self.space.snapshot()
         everything.seq = self.seq
@@ -112,14 +112,17 @@ class Transaction:
         """The element's draft, to be changed in place. One left as it was writes nothing."""
         draft = self._drafts.get(element_id)
         if draft is None:
-            original = self._originals[element_id] = self.snapshot.need(element_id)
+            original = self._originals[element_id] = self.snapshot.stored(element_id)
             draft = self._drafts[element_id] = copy_of(original)
         return draft
 
     def install(self, package: Package | None = None, *predicates: str) -> None:
         """Activate a package or, given None, the generic package with these predicates."""
         self.space.install(package, predicates)
-        self.snapshot.schema, self.snapshot.schema_version = self.space.schema()
+        schema, self.snapshot.schema_version = self.space.schema()
+        self.snapshot.schema = (
+            schema if "import_id" in self.origin else self.snapshot.narrowed(schema)
+        )
 
     def flush(self) -> list[Change]:
         """Check and write the drafts, and tell the observers, who may make more."""
@@ -143,6 +146,9 @@ class Transaction:
             for element_id, draft in self._drafts.items()
             if element_id not in originals or not changes.is_same(originals[element_id], draft)
         ]
+        if gate := self.principal.gate:
+            for draft in drafts:
+                gate.authorise(self, originals.get(draft["id"]), draft)
         self._check(drafts)
         bases = [self._stamp(draft, originals.get(draft["id"])) for draft in drafts]
         written = []
@@ -200,7 +206,7 @@ class Transaction:
             return None, []
         base: Element | None = before
         if before["_system"]["space_seq"] == self.seq:
-            base = self.space.snapshot(self.principal, self.seq - 1).get(draft["id"])
+            base = self.space.snapshot(seq=self.seq - 1).get(draft["id"])
         if base is None:
             return None, []
         old, system, differences = base["_system"], draft["_system"], changes.touched(base, draft)

@@ -111,6 +111,13 @@ class Kip:
         where = f"?x {kind} {{id: :id, state: ?any}}"
         return self(f"FIND(?x{path}) WHERE {{ {where} }}", id=element_id)[0]
 
+    def guest(self, *hidden):
+        """A Nexus for a principal who may use the commons, but not see these elements."""
+        self.kb.governance.grant("guest", "read", "assert", "export", channel="CxCommons")
+        for element_id in hidden:
+            self.nexus.classify(element_id, "secret")
+        return kip_bridge.Nexus(self.kb.acting_as("guest"))
+
     def concepts(self, type_name, *names):
         """Each has its name, in lower case, as its key and handle."""
         for name in names:

@@ -68,7 +68,9 @@ def _execute(
             )
         if not readonly and caller.permissions is not None and _purges(envelope):
             caller.permit(ADMINISTER, "PURGE")
-    response = Nexus(caller.kb).execute(envelope, readonly=readonly)
+    agent = caller.agent
+    seat = {"channel": agent.channel.name, "agent": agent.name} if agent else {}
+    response = Nexus(caller.kb, **seat).execute(envelope, readonly=readonly)
     if request is None and (error := first_error(response)):
         raise refusal(error)
     return response

@@ -3,7 +3,7 @@ import pytest
 import kip_bridge
 import koinii
 from kip_bridge.search import index
-from kip_bridge.store.snapshot import Principal
+from kip_bridge.store.snapshot import Snapshot
 
 NOTE = 'CREATE EVIDENCE ?e { SET FIELDS {evidence_class: "note", payload: :payload} }'
 
@@ -97,12 +97,12 @@ def test_filters_come_before_the_limit_and_pages_join_up(kip, add, found):
         assert set(whole) >= {person, *things}
 
 
-def test_a_common_word_reads_only_a_page(kip, add):
+def test_a_common_word_reads_only_a_page(kip, add, monkeypatch):
     with kip.kb.transaction():
         oldest, *_ = [add("Smith" + " x" * bool(n) + str(n or "")) for n in range(200)]
-    read = []
-    counting = Principal("p", lambda _, element: not read.append(element["id"]))
-    hits = kip_bridge.Nexus(kip.kb, counting).run('SEARCH CONCEPT "smith" LIMIT 3')
+    read, admit = [], Snapshot.admit
+    monkeypatch.setattr(Snapshot, "admit", lambda own, rows: read.extend(rows) or admit(own, rows))
+    hits = kip('SEARCH CONCEPT "smith" LIMIT 3')
     assert hits[0]["id"] == oldest and len(read) == 4
 
 
@@ -155,15 +155,14 @@ def test_a_transaction_sees_its_own_writes_until_they_are_undone(kip, add, found
 
 
 def test_hidden_elements_leave_no_trace(kip, add):
-    hidden = set()
-    nexus = kip_bridge.Nexus(kip.kb, Principal("p", lambda _, e: e["id"] not in hidden))
+    nexus = kip.guest()
     kip('ENSURE PROPOSITION (:alice, "likes", :tea)')
     before = nexus.run('SEARCH COGNITION "tea time"')
-    hidden.update(add("Tea time") for _ in range(30))
+    kip.guest(*(add("Tea time") for _ in range(30)))
     assert nexus.run('SEARCH COGNITION "tea time"') == before
-    hidden.add(kip.ids["tea"])
+    kip.guest(kip.ids["tea"])
     assert nexus.run('SEARCH COGNITION "tea"') == []
-    assert nexus.run('SEARCH PROPOSITION "alice"')[0]["snippet"] == "Alice likes C-4"
+    assert nexus.run('SEARCH PROPOSITION "alice"') == []
 
 
 @pytest.mark.parametrize("padding", [0, 3000])

@@ -5,10 +5,8 @@ import sys
 
 import pytest
 
-import kip_bridge
 import koinii
 from kip_bridge.search import model, statement
-from kip_bridge.store.snapshot import Principal
 
 SEMANTIC = 'MODE "semantic"'
 
@@ -51,7 +49,7 @@ def test_hybrid_finds_both_words_and_meaning(kip, add, found):
 
 
 def test_hidden_names_add_nothing_to_a_score(kip):
-    nexus = kip_bridge.Nexus(kip.kb, Principal("p", lambda _, e: e["id"] != kip.ids["tea"]))
+    nexus = kip.guest(kip.ids["tea"])
     kip('ENSURE PROPOSITION (:alice, "likes", :tea)')
     before = nexus.run(f'SEARCH COGNITION "whisky" {SEMANTIC}')
     kip('UPDATE :tea SET FIELDS {name: "Whisky"}')

@@ -6,7 +6,6 @@ import pytest
 
 import kip_bridge
 import koinii
-from kip_bridge.store.snapshot import Principal
 
 MAKE = 'CREATE CONCEPT ?c { TYPE "Thing" NAME "New" }'
 
@@ -94,7 +93,7 @@ def test_every_read_passes_the_access_check(kip, command):
                     UPDATE :alice SET STRUCTURAL { ("tags", :tea) } }"""
     )
     assert "Tea" in str(kip(command))
-    kip.nexus.principal = Principal("guest", lambda snapshot, element: element["id"] != "C-4")
+    kip.nexus = kip.guest("C-4")
     assert "Tea" not in str(kip(command))
     assert kip('FIND(COUNT(?x)) WHERE { ?x {type: "Thing"} }') == [1]
     assert [each["space_seq"] for each in kip("HISTORY SPACE TO SEQ 5")] == [1, 2, 3, 5]
