@@ -8,20 +8,22 @@
 ['Alice']
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from kip_bridge.errors import KipError
 
 if TYPE_CHECKING:
+    from kip_bridge.capsules.api import Capsules
+    from kip_bridge.capsules.signatures import SigningKey
     from kip_bridge.nexus import Nexus
 
-__all__ = ["KipError", "Nexus"]
+__all__ = ["Capsules", "KipError", "Nexus", "SigningKey"]
+_HOMES = {"Capsules": "capsules.api", "Nexus": "nexus", "SigningKey": "capsules.signatures"}
 
 
 def __getattr__(name: str) -> Any:
     """A process that only mirrors moves need not load the languages."""
-    if name != "Nexus":
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from kip_bridge.nexus import Nexus
-
-    return Nexus
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

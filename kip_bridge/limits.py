@@ -11,6 +11,9 @@ REGEX_CHARACTERS = 2_000
 SEARCH_CHARACTERS = 10_000
 SEARCH_HITS_BY_DEFAULT = 100
 SEARCH_CANDIDATES = 1_000
+ARTIFACT_BYTES = 2**30
+CAPSULE_RECORDS = 1_000_000
+CAPSULE_SIGNATURES = 16
 
 LIMITS = {
     "command_characters": COMMAND_CHARACTERS,
@@ -23,5 +26,8 @@ LIMITS = {
     "search_words": MAX_SEARCH_WORDS,
     "search_hits_by_default": SEARCH_HITS_BY_DEFAULT,
     "search_candidates": SEARCH_CANDIDATES,
+    "artifact_bytes": ARTIFACT_BYTES,
+    "capsule_records": CAPSULE_RECORDS,
+    "capsule_signatures": CAPSULE_SIGNATURES,
     "record_characters": MAX_TERM_LENGTH,
 }

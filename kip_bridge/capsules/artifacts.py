@@ -1,30 +1,56 @@
-"""Reading an artifact that a command was given, as an object or as JSON text."""
+"""Reading an artifact that was given as an object, as JSON text or as the bytes of a file."""
 
 import json
 from typing import Any
 
 from kip_bridge.errors import KipError
+from kip_bridge.limits import ARTIFACT_BYTES
 from kip_bridge.operands import mismatch, read_number
 from kip_bridge.schema.values import Json, brief, portable
 
+_WRAPPING = 8
+"""A value may nest as deep inside a Capsule's record as it could when it was written."""
+
 
 def read_artifact(artifact: Any, what: str) -> Json:
-    if isinstance(artifact, str):
-        try:
-            parsed = json.loads(artifact, object_pairs_hook=_object, parse_float=read_number)
-            artifact = portable(parsed, f"the {what}")
-        except (ValueError, RecursionError, KipError) as problem:
-            message = f"The {what} is not portable JSON ({problem}). Pass its content, not a path."
-            raise KipError("ArtifactParseError", message) from None
-    if not isinstance(artifact, dict):
+    """A checked copy, with canonical numbers."""
+    if not isinstance(artifact, str | bytes | dict):
         raise mismatch(f"A {what}", "an object or its JSON text", artifact)
-    return artifact
+    check_size(len(artifact), what)
+    try:
+        parsed = artifact if isinstance(artifact, dict) else _parse(artifact)
+        if not isinstance(parsed, dict):
+            raise ValueError("it is not a JSON object")
+        checked: Json = portable(parsed, "a value", -_WRAPPING)
+    except RecursionError:
+        raise _not_portable(what, "it nests too deeply") from None
+    except UnicodeDecodeError:
+        raise _not_portable(what, "it is not UTF-8; save it as UTF-8 without a BOM") from None
+    except (ValueError, KipError) as problem:
+        raise _not_portable(what, str(problem).rstrip(".")) from None
+    return checked
+
+
+def check_size(size: int, what: str) -> None:
+    if size > ARTIFACT_BYTES:
+        message = f"A {what} may have {ARTIFACT_BYTES // 2**20} MiB; export it in parts."
+        raise KipError("ArtifactTooLarge", message)
+
+
+def _not_portable(what: str, cause: str) -> KipError:
+    return KipError("ArtifactParseError", f"The {what} is not portable JSON: {cause}.")
+
+
+def _parse(content: str | bytes) -> Any:
+    text = content.decode() if isinstance(content, bytes) else content
+    if text.startswith("\ufeff"):
+        raise ValueError("KIP forbids its byte order mark; save it as UTF-8 without a BOM")
+    return json.loads(text, object_pairs_hook=_object, parse_float=read_number)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Json:
-    members: Json = {}
-    for name, value in pairs:
-        if name in members:
-            raise ValueError(f"the key {brief(name)} appears twice")
-        members[name] = value
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        repeated = next(name for name, _ in pairs if members.pop(name, pairs) is pairs)
+        raise ValueError(f"the key {brief(repeated)} appears twice")
     return members

@@ -2,12 +2,9 @@
 
 import re
 
-from kip_bridge.digests import digest
+from kip_bridge.digests import digest, digest_bytes
 from kip_bridge.schema.values import Json
 from kip_bridge.store.elements import SPACE_ID, Element, system_view
-
-EXTRA_FIELDS = "koinii/fields"
-"""The member of `handling` that has, by record id, what the portable shape has no place for."""
 
 _SHA256 = re.compile(r"sha256:[0-9a-f]{64}")
 _DIGESTS = ("content_digest", "parameters_digest")
@@ -22,7 +19,7 @@ def portable_record(element: Element, external: dict[str, Json], extras: dict[st
         extra["structural"] = record.pop("structural")
     if kind == "proposition":
         if type(end := record["object"]) is dict and "id" not in end:
-            name = f"canonical:{end['canonical_id']}"
+            name = f"canonical:{digest(end)}"
             external[name] = {"id": name, "kind": "canonical_identity", "locator": end}
             record["object"] = {"id": name}
     elif kind in ("evidence", "activity"):
@@ -43,3 +40,15 @@ def _fit_provenance(record: Json, extra: Json) -> None:
         record["content_digest"] = digest(extra["content_digest"])
     if record["payload"]["mode"] == "purged":
         record["payload"] = {"status": "purged"}
+
+
+def move_to_blobs(records: list[Json], blobs: dict[str, str]) -> None:
+    """Each text payload goes under its digest, once however many records have it."""
+    for record in records:
+        text = record["payload"].get("inline") if "payload" in record else None
+        if (
+            type(text) is str
+            and (address := digest_bytes(text.encode())) == record["content_digest"]
+        ):
+            blobs[address] = text
+            record["payload"] = {"mode": "external", "content_ref": address}

@@ -3,17 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from kip_bridge.call import Answer, Call
-from kip_bridge.capsules import integrity
-from kip_bridge.errors import KipError
+from kip_bridge.call import Answer
+from kip_bridge.capsules import statements as capsules
 from kip_bridge.meta import dependents, describe, history, lists, preview, validate, verify
 from kip_bridge.meta.capabilities import describe_capabilities
 from kip_bridge.search.statement import search
-
-
-def _unsupported(capability: str, call: Call, *operands: object) -> Answer:
-    raise KipError("UnsupportedCapability", f"This needs the capability {capability}.")
-
 
 # A handler takes the call, then the statement's operands as syntax nodes.
 STATEMENTS: tuple[tuple[str, Callable[..., Answer]], ...] = (
@@ -31,7 +25,7 @@ STATEMENTS: tuple[tuple[str, Callable[..., Answer]], ...] = (
     ("describe_package", describe.package),
     ("describe_compatibility", describe.compatibility),
     ("describe_error", describe.error),
-    ("describe_capsule", integrity.describe),
+    ("describe_capsule", capsules.describe),
     ("describe_policy", describe.epistemic_policy),
     ("describe_trust", describe.trust),
     ("describe_access", describe.access),
@@ -50,17 +44,19 @@ STATEMENTS: tuple[tuple[str, Callable[..., Answer]], ...] = (
     ("history_space", history.of_space),
     ("changes_since", history.changes_since),
     ("changes_after", history.changes_after),
-    ("verify_capsule", integrity.verify),
+    ("verify_capsule", capsules.verify),
     ("verify_package", verify.package),
     ("verify_receipt", verify.receipt),
     ("validate_kql", partial(validate.command, "KQL")),
     ("validate_kml", partial(validate.command, "KML")),
-    ("validate_capsule", partial(_unsupported, "capsule_import")),
+    ("validate_capsule", capsules.validate),
     ("validate_package", validate.package),
-    ("validate_import_plan", partial(_unsupported, "capsule_import")),
+    ("validate_import_plan", capsules.validate_plan),
     ("preview_kml", preview.kml),
-    ("preview_import", partial(_unsupported, "capsule_import")),
+    ("preview_import", capsules.preview),
 )
 HANDLERS = dict(STATEMENTS)
-REHEARSED = frozenset(("validate_kml", "preview_kml"))
+REHEARSED = frozenset(
+    ("validate_kml", "preview_kml", "validate_capsule", "validate_import_plan", "preview_import")
+)
 """These write and then roll back, so they wait their turn as writers."""

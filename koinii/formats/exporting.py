@@ -57,7 +57,7 @@ def export(
             "bad-format", f"{excerpt(repr(format))} is not a format; use {', '.join(FORMATS)}."
         )
     kb.engine.require(EXPORT, EVERYWHERE if context is None else context_name(context))
-    with _opened(destination, kb.engine.store) as output:
+    with opened_for_output(destination, kb.engine.store) as output:
         if format == "jsonl":
             from koinii.formats.archive.lines import write_archive
 
@@ -77,7 +77,9 @@ def export(
 
 
 @contextmanager
-def _opened(destination: str | os.PathLike[str] | BinaryIO, store: Store) -> Iterator[BinaryIO]:
+def opened_for_output(
+    destination: str | os.PathLike[str] | BinaryIO, store: Store
+) -> Iterator[BinaryIO]:
     if not isinstance(destination, str | os.PathLike):
         yield destination
         return

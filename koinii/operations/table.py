@@ -7,6 +7,7 @@ from koinii.operations.caller import Caller
 from koinii.operations.families import (
     batches,
     beliefs,
+    capsules,
     conversation,
     disagreement,
     governance,
@@ -31,6 +32,7 @@ FAMILIES = (
     governance.family,
     batches.family,
     temporal.family,
+    capsules.family,
     kip.family,
 )
 OPERATIONS = {operation.name: operation for family in FAMILIES for operation in family.operations}

@@ -22,6 +22,8 @@ COMMANDS = (
     Command("import", "koinii.cli.commands.importing", "Files and feeds"),
     Command("export", "koinii.cli.commands.exporting", "Files and feeds"),
     Command("copy", "koinii.cli.commands.copying", "Files and feeds"),
+    Command("check", "koinii.cli.commands.check", "Files and feeds"),
+    Command("capsule", "koinii.cli.commands.capsule", "Files and feeds"),
     Command("sparql", "koinii.cli.commands.sparql", "Files and feeds"),
     Command("watch", "koinii.cli.commands.watch", "Files and feeds"),
     Command("serve", "koinii.cli.commands.serve", "Serving"),

@@ -40,9 +40,16 @@ def _kip_bridge() -> Layer:
     return Layer([tables.VERSION_1])
 
 
+def _kip_capsules() -> Layer:
+    from kip_bridge.capsules import ledger
+
+    return Layer(ledger.VERSIONS)
+
+
 LAYERS: dict[str, Callable[[], Layer]] = {
     "kip": _kip,
     "kip_bridge": _kip_bridge,
+    "kip_capsules": _kip_capsules,
     "kip_search": _kip_search,
 }
 """By the name given to `Engine.extend`. Each is imported only where it has been used."""
