@@ -19,7 +19,7 @@ from koinii.formats.report import Progress
 if TYPE_CHECKING:
     from koinii.knowledge_base import KnowledgeBase
 
-FORMATS = ("nquads", "trig", "jsonld", "turtle", "csv", "jsonl")
+FORMATS = ("nquads", "trig", "jsonld", "turtle", "csv", "html", "jsonl")
 _BY_SUFFIX = {f".{name}": name for name in FORMATS} | {
     ".nq": "nquads",
     ".ttl": "turtle",
@@ -34,7 +34,7 @@ def format_for(path: str | os.PathLike[str]) -> str:
         raise KoiniiError(
             "bad-format",
             f"The name {os.fspath(path)} implies no format; end it in .nq, .trig, .jsonld, .ttl, "
-            ".csv or .jsonl, or name the format.",
+            ".csv, .html or .jsonl, or name the format.",
         )
     return found
 
@@ -48,7 +48,7 @@ def export(
     as_of: AsOf | None = None,
     progress: Progress | None = None,
 ) -> int:
-    """Write one commit's state, and return the number of sentexes (for CSV, moves) written.
+    """Write one commit's state, and return the number of sentexes (for CSV and HTML, moves) written.
 
     `context` limits it to all that the context sees. A file appears whole or not at all.
     """
@@ -70,6 +70,10 @@ def export(
             from koinii.formats.spreadsheet_export import write_csv
 
             return write_csv(selection, output)
+        if format == "html":
+            from koinii.inspector.report import write_report
+
+            return write_report(kb, selection, output, progress)
 
         from koinii.formats.rdf.syntaxes import write_rdf
 

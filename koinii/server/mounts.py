@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from starlette.types import ASGIApp
 
-MOUNTS: tuple[str, ...] = ("koinii.mcp.http",)
+MOUNTS: tuple[str, ...] = ("koinii.mcp.http", "koinii.inspector.web")
 """Modules, each with a function `mount()` that returns a new Mount."""
 
 

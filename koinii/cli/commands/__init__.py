@@ -27,6 +27,7 @@ COMMANDS = (
     Command("sparql", "koinii.cli.commands.sparql", "Files and feeds"),
     Command("watch", "koinii.cli.commands.watch", "Files and feeds"),
     Command("serve", "koinii.cli.commands.serve", "Serving"),
+    Command("inspect", "koinii.cli.commands.inspecting", "Serving"),
     Command("token", "koinii.cli.commands.token", "Serving"),
     Command("mcp", "koinii.cli.commands.mcp", "Serving"),
     Command("simulate", "koinii.cli.commands.simulate", "Simulation"),

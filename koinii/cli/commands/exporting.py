@@ -33,7 +33,7 @@ def command(
     kb: KbOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write RDF, CSV, or an archive with all of its history."""
+    """Write RDF, CSV, an HTML report, or an archive."""
     piped = output == "-"
     if piped and (format is None or sys.stdout.isatty()):
         raise usage_error("Give -o FILE; or give --format and send the output to a pipe or file.")
@@ -52,5 +52,5 @@ def command(
     if as_json:
         print_json({"file": output, "format": format, "written": written})
     else:
-        noun = ("move", "moves") if format == "csv" else ("sentex", "sentexes")
+        noun = ("move", "moves") if format in ("csv", "html") else ("sentex", "sentexes")
         say(f"Wrote {counted(written, *noun)} to {output} as {format}.")

@@ -1,0 +1,125 @@
+"""The argument graph around one claim, unfolded into a tree from it."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from contexts.sentex import Sentex
+from koinii import vocabulary
+from koinii.adjudication.standing.debate import Debate
+from koinii.adjudication.standing.grounded import Argument, Position, label_arguments
+from koinii.conversation.moves import op_of
+from koinii.inspector.reads.cards import card, words_of
+from koinii.inspector.reads.lens import Json, Lens
+from koinii.inspector.reads.neighbourhood import Neighbourhood
+
+_MOST_NODES, _MOST_CHILDREN, _DEEPEST = 48, 10, 6
+_WORDS = 240
+
+
+class _Link(NamedTuple):
+    relation: str
+    """supports or attacks."""
+    source: Position | Argument
+    label: str
+    """Whether the link itself stands."""
+
+
+def argument_graph(lens: Lens, near: Neighbourhood, claim: Sentex) -> Json | None:
+    """Nodes in breadth-first order, each with the place of its parent. None if it takes no part."""
+    assert near.view.at is not None
+    debate = Debate(near.view, near.channel, near.view.at)
+    if claim.handle not in debate.position_of:
+        return None
+    label_arguments(debate.positions, debate.proofs)
+    return _Unfolding(lens, debate).tree(debate.position_of[claim.handle])
+
+
+class _Unfolding:
+    def __init__(self, lens: Lens, debate: Debate) -> None:
+        self._lens, self._debate, self._proofs = lens, debate, set(debate.proofs)
+        self._holders: dict[Position, list[Sentex]] = defaultdict(list)
+        for handle, position in debate.position_of.items():
+            self._holders[position].append(debate.held.get(handle) or debate.fallen[handle])
+
+    def tree(self, root: Position) -> Json:
+        nodes = [self._node(root)]
+        opened: set[Position | Argument] = {root}
+        waiting: deque[tuple[int, Position | Argument, object, int]] = deque([(0, root, None, 0)])
+        while waiting:
+            place, subject, parent, depth = waiting.popleft()
+            links = [link for link in self._links(subject) if link.source is not parent]
+            room = min(_MOST_CHILDREN, _MOST_NODES - len(nodes)) if depth < _DEEPEST else 0
+            nodes[place]["more"] = max(0, len(links) - room)
+            for relation, source, label in sorted(links[:room], key=lambda k: k[0] == "attacks"):
+                node = self._node(source) | {"parent": place, "relation": relation, "link": label}
+                node["repeated"] = source in opened
+                if source not in opened:
+                    opened.add(source)
+                    waiting.append((len(nodes), source, self._said(subject), depth + 1))
+                nodes.append(node)
+        return {"nodes": nodes, "cut": any(node.get("more") for node in nodes)}
+
+    def _said(self, subject: Position | Argument) -> Position:
+        """The position that a node puts forward. A justification is one too."""
+        if isinstance(subject, Position):
+            return subject
+        return self._debate.position_of[subject.handle]
+
+    def _links(self, subject: Position | Argument) -> Iterator[_Link]:
+        said = self._said(subject)
+        if subject not in self._proofs:
+            for opponent in said.opponents:
+                if opponent in self._holders:
+                    yield _Link("attacks", opponent, opponent.label)
+        if isinstance(subject, Argument):
+            for premise in dict.fromkeys(subject.premises):
+                if premise is not said and premise in self._holders:
+                    yield _Link("supports", premise, premise.label)
+        if subject not in self._proofs:
+            yield from self._reasons(said)
+
+    def _reasons(self, position: Position) -> Iterator[_Link]:
+        """Reasons in the same words, or from the same premises, are drawn once."""
+        drawn: set[object] = set()
+        for argument in position.arguments:
+            sentex = self._debate.held[argument.handle]
+            is_proof = argument in self._proofs
+            if not is_proof and self._said(argument) is position:
+                continue
+            words = "" if is_proof else words_of(sentex)[0]
+            grounds = tuple(argument.premises)
+            if (key := (is_proof, words, grounds)) in drawn:
+                continue
+            drawn.add(key)
+            unremarked = is_proof or len(self._said(argument).arguments) == 1
+            if not words and unremarked and len(grounds) == 1 and grounds[0] in self._holders:
+                if grounds[0] is not self._said(argument):
+                    yield _Link("supports", grounds[0], argument.label)
+                    continue
+            yield _Link("supports", argument, argument.label)
+
+    def _node(self, subject: Position | Argument) -> Json:
+        if isinstance(subject, Argument):
+            sentex = self._debate.held[subject.handle]
+            shown = card(self._lens, sentex, _WORDS)
+            if subject in self._proofs:
+                shown |= {"words": "", "negated": False}
+            kind = "proof" if subject in self._proofs else "reason"
+            agents = [sentex.creator] if sentex.creator and kind == "reason" else []
+        else:
+            holders = self._holders[subject]
+            # A claim in so many words reads better than a dispute that amounts to it.
+            sentex = min(
+                holders,
+                key=lambda s: (s.predicate == vocabulary.DISPUTES, s.creator is None, s.handle),
+            )
+            shown, kind = card(self._lens, sentex, _WORDS), op_of(sentex)
+            agents = list(dict.fromkeys(s.creator for s in holders if s.creator))
+        return {
+            "kind": kind,
+            "card": shown,
+            "label": subject.label,
+            "agents": agents[:4],
+            "holders": len(agents),
+        }

@@ -1,0 +1,110 @@
+"""The part of a debate that one claim's standing depends on, so that the rest is never read."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from contexts import names
+from contexts.clashes import literal_of, possible_opponents
+from contexts.rows import IN_CONTEXTS, Rows
+from contexts.sentex import Sentex
+from contexts.supports import supports_of
+from contexts.view import View
+from koinii import vocabulary
+from koinii.adjudication.standing import Standing, standing_in
+from koinii.conversation.moves import op_of
+from koinii.inspector.reads.lens import Json, Lens
+
+MOST_NEIGHBOURS = 2000
+_ARGUING = (vocabulary.DISPUTES, vocabulary.JUSTIFIES)
+_ARGUING_REPLIES = "target IN ({{}}) AND predicate IN ('{}', '{}')".format(*_ARGUING)
+
+
+class _Narrowed(Rows):
+    """The same reader's rows, in which the channel's contexts hold only `members`."""
+
+    def __init__(self, rows: Rows, members: list[Sentex]) -> None:
+        super().__init__(rows.store, rows.as_of, guard=rows.guard)
+        self._members = members
+
+    def where_in(self, condition: str, values: Iterable[Any], *before: Any) -> list[Sentex]:
+        if IN_CONTEXTS in condition:
+            return self._members
+        return super().where_in(condition, values, *before)
+
+
+class Neighbourhood:
+    """All who hold or oppose a claim, their reasons, and the same for all that those rest on."""
+
+    def __init__(self, lens: Lens, claim: Sentex, most: int = MOST_NEIGHBOURS) -> None:
+        self.channel = lens.channel_of(claim)
+        self._lens = lens.from_context(self.channel)
+        self.members: dict[int, Sentex] = {}
+        self.cut = False
+        """Whether there is more, which might change a standing."""
+        self._asked: set[int] = set()
+        self._keys: set[str] = set()
+        wanted = {claim.handle}
+        while wanted:
+            if len(wanted) > (room := most - len(self._asked)):
+                self.cut, wanted = True, set(sorted(wanted)[:room])
+            self._asked |= wanted
+            level = list(filter(_takes_part, self._lens.load(wanted).values()))
+            self.members |= {sentex.handle: sentex for sentex in level}
+            wanted = set() if self.cut else self._bearing_on(level, most) - self._asked
+        members = sorted(self.members.values())
+        self.view = View(_Narrowed(lens.rows, members), lens.view.theory, lens.view.at)
+
+    @property
+    def size(self) -> int:
+        return len(self._asked)
+
+    def _bearing_on(self, level: list[Sentex], most: int) -> set[int]:
+        lens, handles = self._lens, [sentex.handle for sentex in level]
+        found = set(lens.handles(_ARGUING_REPLIES, handles, most + 1))
+        keys = []
+        for sentex in level:
+            if sentex.predicate in _ARGUING:
+                found.update(sentex.sentence.handles)
+            literal = literal_of(sentex.sentence)
+            if literal.key not in self._keys:
+                self._keys.add(literal.key)
+                keys.append(literal.key)
+            if lens.view.theory.constrains(literal):
+                found.update(rival.handle for rival in possible_opponents(lens.view, literal))
+        found.update(lens.handles("lookup IN ({})", keys, most + 1))
+        for support in supports_of(lens.store, handles, lens.rows.as_of):
+            found |= support.premises
+        return found
+
+    def standings(self) -> dict[int, Standing]:
+        return standing_in(self.view, self.channel)
+
+
+def _takes_part(sentex: Sentex) -> bool:
+    spoken = not names.is_built_in(sentex.context) or sentex.context == names.MAJORITY
+    return spoken and sentex.removed is None and sentex.predicate != vocabulary.CONTESTED
+
+
+class Judge:
+    """Standings for the claims of a list. It gives none that it could not work out in full."""
+
+    def __init__(self, lens: Lens, allowance: int = MOST_NEIGHBOURS) -> None:
+        self._lens, self._left = lens, allowance
+        self._known: dict[tuple[str, int], Standing | None] = {}
+
+    def __call__(self, claim: Sentex) -> Json | None:
+        if op_of(claim) not in ("claim", "answer") or not _takes_part(claim):
+            return None
+        key = (self._lens.channel_of(claim), claim.handle)
+        if key not in self._known:
+            # However much has been spent, a small debate is still judged.
+            near = Neighbourhood(self._lens, claim, max(20, min(self._left, MOST_NEIGHBOURS // 2)))
+            self._left -= near.size
+            standings = {} if near.cut else near.standings()
+            for handle in [claim.handle] if near.cut else {*near.members, claim.handle}:
+                self._known[near.channel, handle] = standings.get(handle)
+        return verdict(self._known[key])
+
+
+def verdict(standing: Standing | None) -> Json | None:
+    return None if standing is None else {"label": standing.label, "reason": standing.reason}

@@ -1,0 +1,158 @@
+"""Walking the store from its newest handle down, by whichever index suits the request.
+
+A walk may also yield handles that do not fit, to mark its progress: its reader checks each.
+"""
+
+import heapq
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import groupby, islice
+from typing import TypeVar
+
+from contexts.rows import IN_CONTEXT
+from contexts.sentex import Sentex
+from koinii.inspector.reads.lens import Lens
+
+_Item = TypeVar("_Item")
+_STATES = ("removed IS NULL", "removed IS NOT NULL")
+_RECENT = 2000
+_FEW_CONTEXTS = 3
+_BATCH = 32
+_NEGATIONS, _STRETCH = 256, 20_000
+PATIENCE = 0.1
+"""The seconds after which a page that is still short is sent as it is, with its cursor."""
+
+
+def gather(
+    lens: Lens, walk: Iterable[int], pick: Callable[[Sentex], Iterable[_Item]], size: int
+) -> tuple[list[_Item], int | None]:
+    """About `size` of what `pick` makes of the sentexes, and the handle to go on below."""
+    items: list[_Item] = []
+    deadline, walk = time.monotonic() + PATIENCE, iter(walk)
+    while batch := _take(walk, deadline):
+        for sentex in reversed(lens.load(batch).values()):
+            found = list(pick(sentex))
+            if found and len(items) >= size:
+                return items, sentex.handle + 1
+            items += found
+        if time.monotonic() > deadline:
+            return items, batch[-1]
+    return items, None
+
+
+def _take(walk: Iterator[int], deadline: float) -> list[int]:
+    batch = []
+    for handle in islice(walk, _BATCH):
+        batch.append(handle)
+        if time.monotonic() > deadline:
+            break
+    return batch
+
+
+def merged(*walks: Iterable[int]) -> Iterator[int]:
+    return (handle for handle, _ in groupby(heapq.merge(*walks, reverse=True)))
+
+
+def top_of(lens: Lens, before: int | None) -> int:
+    return lens.last_handle + 1 if before is None else min(before, lens.last_handle + 1)
+
+
+def newest(
+    lens: Lens,
+    contexts: Collection[str] | None,
+    wanted: Callable[[str], bool],
+    before: int | None = None,
+) -> Iterator[int]:
+    """The handles in `contexts` whose predicate is wanted, removed ones included.
+
+    The table's end serves a busy channel. For a quiet one, each context and predicate is a lane
+    of the context index that is already in order, so the lanes are merged.
+    """
+    below = top_of(lens, before)
+    if contexts is None or len(contexts) > _FEW_CONTEXTS:
+        floor = max(1, below - _RECENT)
+        for handle, context, predicate in lens.store.rows(
+            "SELECT handle, context, predicate FROM sentexes WHERE handle >= ? AND handle < ? "
+            "ORDER BY handle DESC",
+            (floor, below),
+        ):
+            if (contexts is None or context in contexts) and wanted(predicate):
+                yield handle
+        below = floor
+    if below > 1:
+        lanes = [
+            _lane(lens, state, context, predicate, below)
+            for state in _STATES
+            for context in (_distinct(lens, "context", state) if contexts is None else contexts)
+            if lens.may_name(context)
+            for predicate in _distinct(lens, "predicate", f"{state} AND context = ?", context)
+            if wanted(predicate)
+        ]
+        yield from merged(*lanes)
+
+
+def stored_contexts(lens: Lens) -> list[str]:
+    """Those that hold a sentex now."""
+    return list(filter(lens.may_name, _distinct(lens, "context", _STATES[0])))
+
+
+def _distinct(lens: Lens, column: str, condition: str, *parameters: str) -> Iterator[str]:
+    """One seek for each value, where DISTINCT would read every row."""
+    sql = (
+        f"SELECT {column} FROM sentexes WHERE lookup IS NOT NULL AND {condition} "
+        f"AND {column} > ? ORDER BY {column} LIMIT 1"
+    )
+    value = ""
+    while found := lens.store.rows(sql, (*parameters, value)):
+        value = found[0][0]
+        yield value
+
+
+def _lane(lens: Lens, state: str, context: str, predicate: str, below: int) -> Iterator[int]:
+    sql = (
+        f"SELECT handle FROM sentexes WHERE {IN_CONTEXT} AND predicate = ? AND {state} "
+        "AND handle < ? ORDER BY handle DESC LIMIT 16"
+    )
+    while found := lens.store.rows(sql, (context, predicate, below)):
+        yield from (handle for (handle,) in found)
+        below = found[-1][0]
+
+
+def negations(lens: Lens, before: int | None) -> Iterator[int]:
+    """The handles of negated sentexes that were stored at the lens's commit."""
+    below = top_of(lens, before)
+    live = _live_negations(lens, below)
+    return merged(live, _removed_negations(lens, below)) if lens.is_past else live
+
+
+def _live_negations(lens: Lens, below: int) -> Iterator[int]:
+    sql = (
+        "SELECT handle, context FROM sentexes WHERE negated = 1 AND removed IS NULL "
+        f"AND handle < ? ORDER BY handle DESC LIMIT {_NEGATIONS}"
+    )
+    while found := lens.store.rows(sql, (below,)):
+        below = found[-1][0]
+        yield from (handle for handle, context in found if lens.sees(context) or handle == below)
+
+
+def _removed_negations(lens: Lens, below: int) -> Iterator[int]:
+    """No index has them, so read the later removals if those are few, and else the table."""
+    later = "SELECT handle, negated FROM sentexes WHERE removed > ?"
+    ((count,),) = lens.store.rows(
+        f"SELECT count(*) FROM (SELECT 1 FROM sentexes WHERE removed > ? LIMIT {_STRETCH}) AS few",
+        (lens.commit,),
+    )
+    if count < _STRETCH:
+        found = lens.store.rows(later + " AND negated + 0 = 1", (lens.commit,))
+        yield from sorted((handle for handle, _ in found if handle < below), reverse=True)
+        return
+    while below > 1:
+        floor = max(1, below - _STRETCH)
+        found = lens.store.rows(
+            "SELECT handle FROM sentexes WHERE handle > ? AND handle < ? AND negated + 0 = 1 "
+            "AND removed + 0 > ? ORDER BY handle DESC",
+            (floor, below, lens.commit),
+        )
+        yield from (handle for (handle,) in found)
+        yield floor
+        below = floor
