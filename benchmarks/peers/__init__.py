@@ -1,0 +1,1 @@
+"""Drivers that run the workloads on other engines, which are installed elsewhere."""

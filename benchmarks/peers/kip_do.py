@@ -1,0 +1,34 @@
+"""kip-do 0.13 on the KIP workload: hands the lines to kip_do.mjs, which runs under Node."""
+
+import json
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from kip import REFERENCE, REFERENCE_BYTES, Line, workload
+
+DRIVER = Path(__file__).with_suffix(".mjs")
+
+# The figures that come with the workload, for a run without kip-do.
+PUBLISHED = {kind: rate for kind, (rate, _) in REFERENCE.items()} | {"bytes": REFERENCE_BYTES}
+
+
+def saved(path: Path, lines: Iterable[Line]) -> Path:
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return path
+
+
+def measure(home: Path, folder: Path, assertions: int, reads: int) -> dict[str, float]:
+    """Operations a second for each kind, and the bytes stored for each Assertion."""
+    lines = list(workload(assertions, reads, 1))
+    load = saved(folder / "load.jsonl", (line for line in lines if line["phase"] == "load"))
+    timed = saved(folder / "timed.jsonl", (line for line in lines if line["phase"] == "timed"))
+    warm = saved(folder / "warm.jsonl", workload(2000, 500, 2))
+    store, labels = folder / "kip-do.db", folder / "labels.json"
+
+    labels.write_bytes(subprocess.check_output(["node", DRIVER, home, "load", store, load]))
+    output = subprocess.check_output(["node", DRIVER, home, "time", store, timed, warm, labels])
+    rates = {
+        kind: each["operations"] / each["seconds"] for kind, each in json.loads(output).items()
+    }
+    return rates | {"bytes": store.stat().st_size / assertions}
