@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -24,7 +24,7 @@ from kip_bridge.capsules.export import (
 )
 from kip_bridge.capsules.importing import Import, Plan, check, read_plan, rehearse
 from kip_bridge.capsules.quarantine import Quarantine
-from kip_bridge.capsules.rights import exporting, need_owner, permitted_engine
+from kip_bridge.capsules.rights import exportable, need_owner
 from kip_bridge.capsules.signatures import SigningKey, need_public_key, need_signer
 from kip_bridge.capsules.statements import verdict
 from kip_bridge.errors import KipError
@@ -67,22 +67,21 @@ class Capsules:
     {'concept': 3, 'proposition': 1, 'assertion': 1}
     """
 
-    def __init__(self, kb: HasEngine) -> None:
+    def __init__(self, kb: HasEngine, *, channel: str | None = None) -> None:
+        """`channel` is where a principal imports, if it may in several."""
         self._kb = kb
+        self._channel = channel
 
     @contextmanager
     def _open(self, permission: str, *, write: bool = False) -> Iterator[Nexus]:
         """KIP is attached inside a write, so that a refusal leaves no trace of it."""
         engine = self._kb.engine
         engine.require_somewhere(permission)
-        if not write:
-            Nexus(self._kb)
+        with engine.journal if write else nullcontext():
+            nexus = Nexus(self._kb, channel=self._channel)
             bridge_of(engine).catch_up()
-        with engine.journal if write else engine.reading:
-            nexus = Nexus(self._kb)
-            if write:
-                bridge_of(engine).catch_up()
-            yield nexus
+            with nullcontext() if write else engine.reading:
+                yield nexus
 
     # Making one
 
@@ -111,7 +110,7 @@ class Capsules:
             elif channel is not None:
                 selection = _channel(nexus, context_name(channel))
             seq = None if as_of is None else need_count(as_of, "as_of")
-            snapshot = space.snapshot(exporting(nexus.principal), seq)
+            snapshot = space.snapshot(nexus.principal, seq)
             capsule = Exporter(space, snapshot, read_options(options)).capsule(selection)
         return key.sign(capsule) if key else capsule
 
@@ -224,9 +223,7 @@ class Capsules:
             need_owner(nexus.principal, f"{action} a key")
             if not nexus.space.store.rows(sql, row):
                 raise KipError("SignerUnknown", f"{row[0]} is not among the trusted keys.")
-            grants.note(
-                nexus.space.journal, action, str(row[0]), row[-1] if row[1:] and row[1] else ""
-            )
+            grants.note(nexus.space.journal, action, str(row[0]), "".join(filter(None, row[1:])))
 
     def trusted(self) -> dict[str, str | None]:
         """Each trusted public key, with its issuer."""
@@ -250,7 +247,7 @@ def _selection(
 
 
 def _channel(nexus: Nexus, channel: str) -> Selection:
-    engine = permitted_engine(nexus.space, nexus.principal, EXPORT)
+    _, engine = exportable(nexus.space, nexus.space.snapshot(nexus.principal))
     if not engine.can_read(channel) or len(engine.present.theory.lattice.seen_by(channel)) < 2:
         raise KoiniiError("not-found", f"There is no channel {channel}; check its name.")
     return channel_selection(nexus.space, engine, channel)

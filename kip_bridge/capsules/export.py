@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple, TypeAlias
 
-from contexts.access.permissions import EXPORT
 from contexts.engine import Engine
 from kip_bridge.bridge.mirrors import is_mirrored
 from kip_bridge.call import Answer, Call
@@ -12,7 +11,7 @@ from kip_bridge.capsules.integrity import CONVERSATION, EXTRA_FIELDS, LINEAGE, s
 from kip_bridge.capsules.ledger import own_lineage
 from kip_bridge.capsules.moves import Moves, mirrors_among
 from kip_bridge.capsules.records import move_to_blobs, portable_record
-from kip_bridge.capsules.rights import exporting, is_owner, permitted_engine
+from kip_bridge.capsules.rights import exportable, is_owner
 from kip_bridge.capsules.signatures import PROOF_PROFILE
 from kip_bridge.digests import canonical_json
 from kip_bridge.errors import KipError
@@ -73,8 +72,6 @@ def read_options(given: Json) -> Options:
 def export(call: Call, statement: ast.Export) -> Answer:
     options = read_options(call.value(statement.options) or {})
     snapshot = call.at(call.count(statement.as_of, "AS OF SEQ"))
-    if snapshot.principal.gate:
-        snapshot = call.space.snapshot(exporting(snapshot.principal), snapshot.seq)
     capsule = Exporter(call.space, snapshot, options).capsule(selection_of(call, statement))
     return Answer(capsule, snapshot=snapshot)
 
@@ -118,9 +115,8 @@ class Exporter:
 
     def __init__(self, space: Space, snapshot: Snapshot, options: Options) -> None:
         self._space = space
-        self._snapshot = snapshot
+        self._snapshot, self._engine = exportable(space, snapshot)
         self._options = options
-        self._engine = permitted_engine(space, snapshot.principal, EXPORT)
 
     def capsule(self, select: Selection | None) -> Json:
         """With no selection, of everything."""

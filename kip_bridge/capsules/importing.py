@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from contexts.access import grants
-from contexts.access.permissions import IMPORT
+from contexts.access.permissions import level_of
 from contexts.identity import agent_key
 from kip_bridge.capsules.arrival import Arrivals, state_here
 from kip_bridge.capsules.identity import Identities, Rules, mapped_concepts
@@ -14,7 +14,7 @@ from kip_bridge.capsules.ledger import Source, own_lineage, trusted_signers
 from kip_bridge.capsules.packages import Packages, check_blobs
 from kip_bridge.capsules.references import Contents
 from kip_bridge.capsules.replay import Cast, Replay, detach_handles, is_statement
-from kip_bridge.capsules.rights import need_owner, permitted_engine
+from kip_bridge.capsules.rights import import_channel, need_owner
 from kip_bridge.capsules.signatures import need_signer, signers_of
 from kip_bridge.capsules.transaction import ImportTransaction
 from kip_bridge.capsules.updates import check_merges, erase, update
@@ -81,7 +81,7 @@ class Import:
     """Made and run inside the engine's transaction, which a refusal must roll back."""
 
     def __init__(self, space: Space, principal: Principal, checked: Checked, plan: Plan) -> None:
-        self._by = permitted_engine(space, principal, IMPORT).principal
+        self._only_channel = import_channel(principal)
         if plan.concepts or plan.agents or plan.channels or plan.install_schema or plan.signer:
             need_owner(principal, "map identities, install schema or vouch for a signer")
         self._space, self._principal, self._checked, self._plan = space, principal, checked, plan
@@ -131,7 +131,8 @@ class Import:
         seq, digest = self._payload["source"]["snapshot_seq"], self._checked.digest
         is_new = self._source.note_import(seq, digest, pinned, self._restoring)
         if is_new:
-            by, subject = self._by, self._checked.import_id
+            by = self._principal.gate.engine.principal if self._principal.gate else None
+            subject = self._checked.import_id
             grants.note(self._engine.journal, "import", subject, f"{self._plan.mode} {digest}", by)
         return {
             "import_id": self._checked.import_id,
@@ -227,7 +228,9 @@ class Import:
             if draft["kind"] == "concept":
                 arrivals.keep_free_names(draft)
         check_merges(tx)
+        classified = [draft for draft in tx.drafts if "governance" in draft]
         tx.finish()
+        self._classify(tx, classified)
         self._remember(tx, identities, replay, set(edited))
         replay.withdraw()
         erased = list(filter(None, map(identities.copy_of, contents.purged)))
@@ -255,10 +258,27 @@ class Import:
     def _replay(self, tx: ImportTransaction, identities: Identities) -> tuple[Replay, Cast]:
         plan, bridge, source = self._plan, self._bridge, self._source
         conversation = self._contents.conversation or {"moves": [], "agents": {}, "withdrawn": []}
-        cast = Cast(bridge, source, plan.agents, plan.channels, restoring=self._restoring)
+        cast = Cast(
+            bridge,
+            source,
+            plan.agents,
+            self._only_channel or plan.channels,
+            restoring=self._restoring,
+        )
         replay = Replay(tx, bridge, conversation, identities, source, cast, own=self._own)
         replay.run()
         return replay, cast
+
+    def _classify(self, tx: ImportTransaction, elements: list[Json]) -> None:
+        """Reads go by the levels of sentexes, so a record and its claim get the element's."""
+        everything, journal = tx.unrestricted(), self._engine.journal
+        for element in elements:
+            label, name = element["governance"].get("classification"), element["id"]
+            pair = self._bridge.pairs.of_assertion(name) if "stance" in element else None
+            for handle in (everything.record_of(name), pair and pair.sentex):
+                if label and handle:
+                    grants.move_level(journal, [handle], handle, level_of(label))
+                    journal.cache_changed()
 
     def _remember(
         self, tx: ImportTransaction, identities: Identities, replay: Replay, edited: set[str]

@@ -44,10 +44,11 @@ class Cast:
         bridge: Bridge,
         source: Source,
         agents: Mapping[str, str],
-        channels: Mapping[str, str],
+        channels: Mapping[str, str] | str,
         *,
         restoring: bool,
     ) -> None:
+        """`channels` is the owner's mapping, or the one channel that stands for them all."""
         self._actors, self._directory = bridge.actors, bridge.actors.directory
         self._agents, self._channels, self._restoring = agents, channels, restoring
         self._number = "" if source.number == 1 else str(source.number)
@@ -70,6 +71,8 @@ class Cast:
         return directory.enrol(free)
 
     def channel(self, name: str) -> str:
+        if isinstance(self._channels, str):
+            return self._channels
         if name in self._channels or self._restoring:
             return names.writable_context(self._channels.get(name, name))
         base = f"CxImported{self._number}{names.context_name(name)[2:] if name else ''}"

@@ -1,29 +1,26 @@
 """Who may export and import."""
 
-from contexts.access.permissions import EXPORT, forbidden
+from contexts.access.permissions import IMPORT, forbidden
 from contexts.engine import Engine
-from kip_bridge.store.snapshot import Principal
-from kip_bridge.store.space import THE_OWNER, Space
+from kip_bridge.store.snapshot import Principal, Snapshot
+from kip_bridge.store.space import Space
 
 
 def is_owner(principal: Principal) -> bool:
-    return principal == THE_OWNER
+    return principal.gate is None
 
 
-def permitted_engine(space: Space, principal: Principal, permission: str) -> Engine:
-    """The engine as the principal finds it, if it has the permission."""
-    gate = principal.gate
-    if gate is None:
-        return space.engine
-    if permission == EXPORT:
-        return gate.for_export().engine
-    gate.channel(permission)
-    return gate.engine
+def exportable(space: Space, snapshot: Snapshot) -> tuple[Snapshot, Engine]:
+    """The elements and the sentexes, in the channels that the principal may export."""
+    if snapshot.principal.gate is None:
+        return snapshot, space.engine
+    gate = snapshot.principal.gate.for_export()
+    return space.snapshot(gate.principal, snapshot.seq), gate.engine
 
 
-def exporting(principal: Principal) -> Principal:
-    """The principal, seeing only the channels that it may export."""
-    return principal.gate.for_export().principal if principal.gate else principal
+def import_channel(principal: Principal) -> str | None:
+    """The one channel that a principal's import may write in. None for the owner."""
+    return None if principal.gate is None else principal.gate.channel(IMPORT)
 
 
 def need_owner(principal: Principal, action: str) -> None:

@@ -60,7 +60,7 @@ def preview(call: Call, artifact: ast.Value, space: ast.Value) -> Answer:
     try:
         outcome = _rehearse(call, call.value(artifact), {"mode": "preview"})
     except KoiniiError as error:
-        if error.code == "forbidden":
+        if error.code in ("forbidden", "NotAuthorized"):
             raise
         return Answer({"would_commit": False, "error": KipError.of(error).to_wire()})
     return Answer({"would_commit": True, **outcome})

@@ -28,7 +28,7 @@ def _capsules(caller: Caller) -> "Capsules":
     # Its knowledge base is the owner's, so nothing would keep it to its channel.
     if caller.agent is not None and caller.kb.engine.principal is None:
         raise KoiniiError("forbidden", "An agent needs a principal that may export or import.")
-    return Capsules(caller.kb)
+    return Capsules(caller.kb, channel=caller.agent.channel.name if caller.agent else None)
 
 
 def _object(given: dict[str, Any] | str | None, what: str) -> Json:
