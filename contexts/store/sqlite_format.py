@@ -4,8 +4,8 @@ import sqlite3
 from functools import partial
 
 from contexts.errors import KoiniiError
+from contexts.store import schema
 from contexts.store.base import Store
-from contexts.store.schema import FORMAT_VERSION, MOVE_WORDS, VERSIONS, is_current
 
 APPLICATION_ID = int.from_bytes(b"Koin")
 
@@ -18,32 +18,31 @@ def check_format(connection: sqlite3.Connection, location: str, *, create: bool)
     ).fetchone()
     if owner != APPLICATION_ID and (owner or version or tables or not create):
         raise KoiniiError("foreign-file", f"{location} is not a Koinii knowledge base.")
-    return is_current(version, location)
+    return schema.is_current(version, location)
 
 
 def upgrade(connection: sqlite3.Connection, store: Store) -> None:
     """Apply the missing versions in one transaction, so that racing openers take turns."""
-    steps = [partial(_apply, store, number) for number in range(1, FORMAT_VERSION + 1)]
-    if not store.shared:
-        # Memory has no past to migrate, and sqlite-utils is slow to import.
-        for step in steps:
-            step()
-        return
-
-    from sqlite_utils import Database, Migrations
-
-    migrations = Migrations("koinii")
-    for number, step in enumerate(steps, 1):
-        migrations(name=f"format_{number}")(step)  # type: ignore[type-var]
-    database = Database(connection, recursive_triggers=False, execute_plugins=False)
     store.begin_write()
-    migrations.apply(database)
+    ((found,),) = store.rows("PRAGMA user_version")
+    missing = range(found + 1, schema.FORMAT_VERSION + 1)
+    if not found:
+        # A new store has no past to migrate, and sqlite-utils is slow to import.
+        for version in missing:
+            _apply(store, version)
+    elif missing:
+        from sqlite_utils import Database, Migrations
+
+        migrations = Migrations("koinii")
+        for version in missing:
+            migrations(name=f"format_{version}")(partial(_apply, store, version))  # type: ignore[type-var]
+        migrations.apply(Database(connection, recursive_triggers=False, execute_plugins=False))
     store.commit()
 
 
 def _apply(store: Store, version: int, _database: object = None) -> None:
-    for statement in VERSIONS[version - 1]:
+    for statement in schema.VERSIONS[version - 1]:
         store.rows(statement)
-    store.create_word_index(MOVE_WORDS)
+    store.create_word_index(schema.MOVE_WORDS)
     store.rows(f"PRAGMA application_id = {APPLICATION_ID}")
     store.rows(f"PRAGMA user_version = {version}")

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 import koinii
+from contexts.store import schema
 from tests.contexts.store.test_backends import code_of
 
 
@@ -52,3 +53,16 @@ def test_a_full_disk_says_so_and_changes_nothing(path):
         assert code_of(atlas.say, "x" * 1_000_000) == "disk-full"
         atlas.say("Short things still fit.")
         assert [move["content"] for move in kb.moves()] == ["Short things still fit."]
+
+
+def test_an_older_file_is_migrated_whole_or_not_at_all(path, monkeypatch):
+    with koinii.open(path) as kb:
+        handle = kb.assert_("(p a)", "CxA")
+    step = ["CREATE TABLE later (x INTEGER)", "NOT SQL"]
+    monkeypatch.setattr(schema, "VERSIONS", (*schema.VERSIONS, step))
+    monkeypatch.setattr(schema, "FORMAT_VERSION", schema.FORMAT_VERSION + 1)
+    assert code_of(koinii.open, path) == "storage"
+    step.pop()
+    with koinii.open(path) as kb:
+        assert kb.sentex(handle).text == "(p a)"
+        assert kb.engine.store.rows("SELECT name FROM _sqlite_migrations") == [("format_2",)]
