@@ -13,6 +13,13 @@ class KoiniiError(Exception):
         return self.message
 
 
+def damaged(what: str, how: object) -> KoiniiError:
+    return KoiniiError(
+        "damaged",
+        f"{what} is damaged ({excerpt(how).rstrip('.')}); run `koinii check`, or restore a backup.",
+    )
+
+
 def excerpt(text: object, width: int = 80) -> str:
     """`text` cut short enough to quote in a message."""
     whole = str(text)

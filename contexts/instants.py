@@ -15,6 +15,7 @@ Clock: TypeAlias = Callable[[], datetime | float]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799
 
 
 def to_instant(when: When) -> int:
@@ -76,6 +77,14 @@ def instant_source(clock: Clock | None) -> Callable[[], int]:
 
     def now() -> int:
         reading = clock()
-        return to_instant(reading) if isinstance(reading, date) else round(reading * 1_000_000)
+        if isinstance(reading, date):
+            return to_instant(reading)
+        if not _FIRST_SECOND <= reading < _LAST_SECOND:
+            raise KoiniiError(
+                "bad-time",
+                f"The clock reads {reading}, which is not in the years 1 to 9999; it must give "
+                "seconds since 1970.",
+            )
+        return round(reading * 1_000_000)
 
     return now

@@ -1,13 +1,16 @@
 """Transactions and snapshots: the order of commits, and when cached things go stale."""
 
 from collections.abc import Callable
-from types import TracebackType
+from contextlib import suppress
 from typing import Any
 
+from contexts.blocks import SureExit
 from contexts.errors import KoiniiError
 from contexts.store import Store
 
 _HEAD = "SELECT number, at, last_handle, cache_version FROM commits ORDER BY number DESC LIMIT 1"
+# A row says, until it is done, that the file has yet to be rebuilt after a purge.
+SCRUB_DUE = "retry_keys WHERE scope = 'scrub'"
 
 
 class Journal:
@@ -15,6 +18,7 @@ class Journal:
 
     def __init__(self, store: Store, clock: Callable[[], int]) -> None:
         self.store = store
+        self.lock = store.lock
         self.clock = clock
         self.reading = Snapshot(self)
         self.head = 0
@@ -36,6 +40,7 @@ class Journal:
         self._cache_version = 0
         self._cache_changes = 0
         self._savepoints: list[tuple[int, bool, int]] = []
+        self._open = False
         self._lost = False
         self._adopted = False
         self._rewinds: list[Callable[[], object]] = []
@@ -51,8 +56,8 @@ class Journal:
         for row in self.store.rows(_HEAD):
             self.head, self.head_time, self.head_handle, version = row
             if version != self._cache_version:
-                self._cache_version = version
                 self.cache.clear()
+                self._cache_version = version
         self.last_handle = self.head_handle
 
     def cache_changed(self) -> None:
@@ -83,20 +88,25 @@ class Journal:
         """Have `rewind` called after every rollback, whole or to a savepoint."""
         self._rewinds.append(rewind)
 
+    # KeyboardInterrupt can follow any call, so each change of state has a `try` that mends it.
+
     def __enter__(self) -> None:
         store = self.store
-        if not store.lock.acquire(False):
-            store.wait_for_lock()
         try:
-            if self.depth:
-                if self._lost:
-                    raise _transaction_lost()
+            if not self.lock.acquire(False):
+                store.wait_for_lock()
+            if not self.depth:
+                self._begin()
+            elif self._lost:
+                raise _transaction_lost()
+            else:
+                self._lost = True
                 store.rows("SAVEPOINT move")
                 self._savepoints.append((self.last_handle, self.changed, self._cache_changes))
-            else:
-                self._begin()
+                self._lost = False
         except BaseException:
-            store.lock.release()
+            with suppress(RuntimeError):  # The lock was never taken.
+                self.lock.release()
             raise
         self.depth += 1
 
@@ -113,42 +123,54 @@ class Journal:
             store.rollback()
             raise
         self.now = now if now > self.head_time or not self.head else self.head_time
+        self._open = True
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
+    def _leave(
+        self, watch: list[object], kind: type[BaseException] | None, _: Any = None, __: Any = None
     ) -> None:
         try:
+            del watch[:]
+            if kind is not None and not issubclass(kind, Exception):
+                # It may have come between a change to something cached and the note of that.
+                self._cache_changes += 1
             if self.depth > 1:
                 self._leave_savepoint(keep=kind is None)
             elif kind is None:
                 self._commit()
             else:
                 self._rollback()
+        except BaseException as error:
+            self._cache_changes += self._open and not isinstance(error, Exception)
+            if self.depth > 1:
+                self._lost = True
+            elif self._open:
+                self._rollback()
+            raise
         finally:
             self.depth -= 1
-            self.store.lock.release()
+            self.lock.release()
+
+    __exit__ = SureExit(_leave)
 
     def _commit(self) -> None:
         store = self.store
-        try:
-            if self._lost:
-                raise _transaction_lost()
-            if self.changed:
-                for hook in reversed(self.before_commit):
-                    hook()
-                number = self.head + 1
-                version = number if self._cache_changes else self._cache_version
+        if self._lost:
+            raise _transaction_lost()
+        if self.changed:
+            for hook in reversed(self.before_commit):
+                hook()
+            number = self.head + 1
+            version = number if self._cache_changes else self._cache_version
+            store.rows(
+                "INSERT INTO commits VALUES (?, ?, ?, ?)",
+                (number, self.now, self.last_handle, version),
+            )
+            if self.scrub_after_commit:
                 store.rows(
-                    "INSERT INTO commits VALUES (?, ?, ?, ?)",
-                    (number, self.now, self.last_handle, version),
+                    "INSERT INTO retry_keys VALUES ('scrub', ?, '', '', ?)", (str(number), number)
                 )
-            store.commit()
-        except BaseException:
-            self._rollback()
-            raise
+        store.commit()
+        self._open = False
         if self.changed:
             self.head, self.head_time, self.head_handle = number, self.now, self.last_handle
             self._cache_version = version
@@ -159,16 +181,28 @@ class Journal:
                 hook()
         if self.scrub_after_commit:
             self.scrub_after_commit = False
-            store.scrub()
+            self._scrub()
+
+    def _scrub(self) -> None:
+        try:
+            self.store.scrub()
+            self.store.rows(f"DELETE FROM {SCRUB_DUE} AND added <= ?", (self.head,))
+        except KoiniiError as error:
+            raise KoiniiError(
+                "purge-unfinished",
+                "The change is committed, but erased bytes stay on the disk until `koinii check "
+                f"--repair` rebuilds the file. {error.message}",
+            ) from error
 
     def _rollback(self) -> None:
         self._rewind(self.head_handle, False, 0)
         self._lost = self.scrub_after_commit = False
+        self._savepoints.clear()
         self.store.rollback()
         if not self.store.shared or self._adopted:
             # An interrupt may have come just after the commit went through.
-            self._adopted = False
             self.catch_up()
+        self._open = self._adopted = False
 
     def _leave_savepoint(self, *, keep: bool) -> None:
         state = self._savepoints.pop()
@@ -199,34 +233,45 @@ class Snapshot:
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
+        self.lock = journal.store.lock
         self.depth = 0
 
     def __enter__(self) -> None:
         journal = self._journal
-        store = journal.store
-        if not store.lock.acquire(False):
-            store.wait_for_lock()
-        if store.shared and not self.depth and not journal.depth:
-            try:
+        store, begun = journal.store, False
+        try:
+            if not self.lock.acquire(False):
+                store.wait_for_lock()
+            if store.shared and not self.depth and not journal.depth:
+                begun = True
                 store.begin_read()
                 journal.catch_up()
-            except BaseException:
+        except BaseException:
+            if begun:
                 store.rollback()
-                store.lock.release()
-                raise
+            with suppress(RuntimeError):  # The lock was never taken.
+                self.lock.release()
+            raise
         self.depth += 1
 
-    def __exit__(self, *_: object) -> None:
+    def _leave(self, watch: list[object], *_: object) -> None:
+        del watch[:]
         store = self._journal.store
         self.depth -= 1
         try:
             if store.shared and not self.depth and not self._journal.depth:
                 store.rollback()
+        except KeyboardInterrupt:
+            store.rollback()
+            raise
         finally:
-            store.lock.release()
+            self.lock.release()
+
+    __exit__ = SureExit(_leave)
 
 
 def _transaction_lost() -> KoiniiError:
     return KoiniiError(
-        "transaction-lost", "An earlier storage error rolled this transaction back; start again."
+        "transaction-lost",
+        "An earlier storage error or interrupt ended this transaction; start again.",
     )

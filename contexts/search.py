@@ -24,6 +24,7 @@ _strings = re.compile(STRING)
 _scaffolding = re.compile(r"\(sentexHandle \d+\)|^\((?:not \()?statement ")
 _SEARCHABLE = (
     "SELECT handle, sentence FROM sentexes WHERE handle > ? AND handle <= ? "
+    "AND (removal IS NULL OR sentence <> '(purged)' OR removal <> 'purged') "
     f"AND (target IS NULL OR arity > 2) AND substr(context, 1, {len(RECORDS_PREFIX)}) <> ?"
 )
 

@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 from typing import NamedTuple, TypeAlias, cast
 
+from contexts.errors import KoiniiError, damaged
 from contexts.instants import to_datetime
 from contexts.names import BUILT_IN_CONTEXTS, RECORDS_PREFIX
 from contexts.reader import read
@@ -67,7 +68,15 @@ class Sentex(NamedTuple):
     @property
     def sentence(self) -> List:
         parsed = _parsed.get(self.text)
-        return keep_parsed(cast(List, read(self.text))) if parsed is None else parsed
+        if parsed is not None:
+            return parsed
+        try:
+            term = read(self.text)
+        except KoiniiError as error:
+            raise damaged(f"The sentence of handle {self.handle}", error) from None
+        if type(term) is not List or not term.items:
+            raise damaged(f"The sentence of handle {self.handle}", "it is not a list")
+        return keep_parsed(term)
 
     @property
     def negated(self) -> bool:
@@ -120,8 +129,11 @@ class Sentex(NamedTuple):
     @property
     def label(self) -> Label:
         if self.patches is not None:
-            held, strong = json.loads(self.patches)
-            return tuple(held), tuple(strong)
+            try:
+                held, strong = json.loads(self.patches)
+                return tuple(held), tuple(strong)
+            except (ValueError, TypeError) as error:
+                raise damaged(f"The belief of handle {self.handle}", error) from None
         if not self.belief:
             return UNBELIEVED
         period = self.period

@@ -41,6 +41,7 @@ from koinii.details import Details, qualifiers_of
 from koinii.governance import Governance
 
 if TYPE_CHECKING:
+    from contexts.integrity import CheckReport, Progress
     from contexts.proofs import Proof
 
 
@@ -98,6 +99,12 @@ class KnowledgeBase:
         if self.engine.principal is not None:
             raise forbidden(f"{self.engine.principal} cannot act as another principal")
         return KnowledgeBase(RestrictedEngine(self.engine, agent_name(principal)), self.directory)
+
+    def check(self, *, repair: bool = False, progress: "Progress | None" = None) -> "CheckReport":
+        """Verify the store and name each fault. With `repair`, rebuild what is derived."""
+        from koinii.checking import check
+
+        return check(self.engine, repair, progress)
 
     # Writing
 

@@ -11,6 +11,7 @@ from contexts.instants import Clock
 from contexts.limits import LOCK_TIMEOUT, MAX_FIRINGS
 from contexts.store import Store
 from contexts.store.sqlite import SqliteStore
+from contexts.store.sqlite_read_only import ReadOnlySqliteStore, is_read_only
 from koinii.knowledge_base import KnowledgeBase
 from koinii.vocabulary import load_vocabulary
 
@@ -127,7 +128,10 @@ def open_store(
                 "missing-extra", 'PostgreSQL needs the extra "postgres": pip install ".[postgres]".'
             ) from error
         return PostgresStore(location, create=create, durable=durable, timeout=timeout)
-    return SqliteStore(_path_of(location), create=create, durable=durable, timeout=timeout)
+    path = _path_of(location)
+    if path is not None and is_read_only(path):
+        return ReadOnlySqliteStore(path, timeout=timeout)
+    return SqliteStore(path, create=create, durable=durable, timeout=timeout)
 
 
 def _path_of(location: str | os.PathLike[str] | None) -> Path | None:

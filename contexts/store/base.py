@@ -2,7 +2,8 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -12,6 +13,7 @@ Row: TypeAlias = tuple[Any, ...]
 
 # Lists are padded to these lengths, so that a few prepared statements serve them all.
 _LIST_SIZES = (1, 4, 16, 64, 256)
+ROWS_STREAMED = 256
 
 
 class Store(ABC):
@@ -98,6 +100,36 @@ class Store(ABC):
         """The highest ids below `before` that have every word, highest first."""
 
     @abstractmethod
+    def empty_word_index(self, name: str) -> None: ...
+
+    @abstractmethod
+    def word_index_holds(self, name: str, entries: Iterable[tuple[int, str]]) -> bool:
+        """Whether it has these entries and no others."""
+
+    @abstractmethod
+    def stream(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Row]:
+        """The rows of a query in constant memory, inside a transaction.
+
+        It is for checks, so text that is not UTF-8 comes with its bytes escaped.
+        """
+
+    @abstractmethod
+    def names(self) -> set[str]:
+        """Of every table and index."""
+
+    @abstractmethod
+    def own_faults(self) -> list[str]:
+        """What the database finds wrong with its own structure."""
+
+    def bad_values(self, table: str) -> Iterable[str]:
+        """A message for each value that its column's type does not allow."""
+        return ()
+
+    @abstractmethod
+    def discard(self, names: Collection[str], word_indexes: Collection[str]) -> None:
+        """Drop tables and indexes, however damaged. Refused if damage is left elsewhere."""
+
+    @abstractmethod
     def scrub(self) -> None:
         """Leave no copy of erased bytes on disk. Called outside any transaction."""
 
@@ -106,7 +138,31 @@ class Store(ABC):
         """Drop the connection, unless it is in a transaction. The next statement reopens it."""
 
     @abstractmethod
+    def abandon(self) -> None:
+        """In a forked child: leave to the parent a connection that `release` could not drop."""
+
+    @abstractmethod
     def close(self) -> None: ...
+
+
+@dataclass
+class Checksum:
+    """Equal for the same rows in any order, within one process."""
+
+    rows: int = 0
+    total: int = 0
+
+    def add(self, row: Row) -> None:
+        self.rows += 1
+        # Tuples of small numbers hash too evenly: swapping members would keep the sum.
+        self.total += hash(repr(row))
+
+
+def checksum(rows: Iterable[Row]) -> Checksum:
+    found = Checksum()
+    for row in rows:
+        found.add(row)
+    return found
 
 
 @lru_cache(maxsize=4096)

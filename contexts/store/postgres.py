@@ -1,23 +1,26 @@
 """The PostgreSQL store. A knowledge base is one schema, so a database can hold many."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from hashlib import blake2b
+from itertools import count
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import psycopg
 from psycopg.types.numeric import Int8BinaryDumper
 
-from contexts.errors import KoiniiError
+from contexts.errors import KoiniiError, damaged
 from contexts.store import forks
-from contexts.store.base import Row, Store
+from contexts.store.base import ROWS_STREAMED, Row, Store, checksum
 from contexts.store.postgres_dialect import translate
 from contexts.store.postgres_listener import Listener
 from contexts.store.schema import FORMAT_VERSION, MOVE_WORDS, VERSIONS, is_current
 
 _SCHEMA_NAME = re.compile(r"(?!pg_)[a-z_][a-z0-9_]{0,47}")
 _LONGEST_WORD = 200
+_RELATIONS = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace AND nspname = ?"
+_cursor_numbers = count()
 
 
 class PostgresStore(Store):
@@ -41,7 +44,7 @@ class PostgresStore(Store):
         self._listener = Listener(self._new_connection, f"koinii_{self._schema}")
         self._cursor: psycopg.RawCursor[Row] | None = None
         self._transaction: str | None = None
-        self._closed = False
+        self._closed = self._abandoned = False
         try:
             self._prepare_schema(create)
         except BaseException:
@@ -62,6 +65,8 @@ class PostgresStore(Store):
     def _connected(self) -> psycopg.RawCursor[Row]:
         if self._closed:
             raise KoiniiError("closed", f"{self.location} is closed; open it again.")
+        if self._abandoned:
+            raise forks.refusal(self)
         # Inside a transaction a lost connection stays lost, or later statements would commit alone.
         if self._cursor is None or (self._cursor.connection.closed and not self._transaction):
             connection = self._new_connection()
@@ -207,6 +212,38 @@ class PostgresStore(Store):
             )
         return [row[0] for row in found]
 
+    def empty_word_index(self, name: str) -> None:
+        self.rows(f"DELETE FROM {name}")
+
+    def word_index_holds(self, name: str, entries: Iterable[tuple[int, str]]) -> bool:
+        wanted = ((number, word) for number, words in entries for word in _lexemes(words.split()))
+        stored = self.stream(f"SELECT id, unnest(tsvector_to_array(words)) FROM {name}")
+        return checksum(wanted) == checksum(stored)
+
+    def stream(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Row]:
+        try:
+            connection, name = self._connected().connection, f"stream_{next(_cursor_numbers)}"
+            with psycopg.RawServerCursor(connection, name) as cursor:
+                cursor.itersize = ROWS_STREAMED
+                yield from cursor.execute(translate(sql), parameters or None)
+        except psycopg.Error as error:
+            raise self._refusal(error) from error
+
+    def names(self) -> set[str]:
+        return {row[0] for row in self.rows(f"SELECT relname FROM {_RELATIONS}", (self._schema,))}
+
+    def own_faults(self) -> list[str]:
+        """The server checks each page as it reads it, and the passes read every table."""
+        sql = f"SELECT relname FROM {_RELATIONS} JOIN pg_index ON indexrelid = c.oid "
+        found = self.rows(sql + "WHERE NOT indisvalid", (self._schema,))
+        return [f"PostgreSQL says that the index {name} is invalid." for (name,) in found]
+
+    def discard(self, names: Collection[str], word_indexes: Collection[str]) -> None:
+        sql = f"SELECT relname, relkind = 'i' FROM {_RELATIONS}"
+        for name, is_index in self.rows(sql, (self._schema,)):
+            if name in names or name in word_indexes:
+                self.rows(f"DROP {'INDEX' if is_index else 'TABLE'} IF EXISTS {name}")
+
     def scrub(self) -> None:
         tables = self.rows("SELECT tablename FROM pg_tables WHERE schemaname = ?", (self._schema,))
         self.rows("VACUUM (FULL, ANALYZE) " + ", ".join(f'"{row[0]}"' for row in tables))
@@ -223,6 +260,11 @@ class PostgresStore(Store):
             self._cursor.connection.close()
             self._cursor = None
 
+    def abandon(self) -> None:
+        if self._cursor is not None:
+            forks.keep_for_ever(self._cursor)
+            self._cursor, self._abandoned = None, True
+
     def close(self) -> None:
         with self.lock:
             self._closed = True
@@ -237,6 +279,9 @@ class PostgresStore(Store):
             return self.busy()
         if state == "53100":
             return KoiniiError("disk-full", f"The disk that holds {where} is full; free space.")
+        # Corrupt data or index; no such table or column.
+        if state in ("XX001", "XX002", "42P01", "42703"):
+            return damaged(where, cause)
         if state in ("25006", "42501"):
             return KoiniiError("read-only", f"{where} is not writable by this role: {cause}.")
         lost = self._cursor is None or self._cursor.connection.closed

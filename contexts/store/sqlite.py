@@ -1,17 +1,26 @@
 """The SQLite store: a WAL file, or memory."""
 
+import os
 import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from contexts.errors import KoiniiError
-from contexts.store import forks
-from contexts.store.base import Row, Store
+from contexts.errors import KoiniiError, damaged
+from contexts.store import forks, sqlite_checks
+from contexts.store.base import ROWS_STREAMED, Row, Store
 from contexts.store.sqlite_format import check_format, upgrade
 
 _CACHE_KIB = 64_000
+# The last comes when SQLite's own message quotes bytes from a damaged file.
+_ERRORS = (sqlite3.Error, UnicodeDecodeError)
+_SIGNS_OF_DAMAGE = ("no such table", "no such column", "unsupported file format", "vtable constr")
+_ROOM_TO_OPEN = 2**15
+_in_parents_use: set[str] = set()
+"""Files on which this process wrongly believes that it has its parent's locks."""
+_escaped_text = partial(str, encoding="utf-8", errors="surrogateescape")
 
 
 class SqliteStore(Store):
@@ -23,7 +32,7 @@ class SqliteStore(Store):
         self._synchronous = "FULL" if durable else "NORMAL"
         self._closed = False
         self._connection: sqlite3.Connection | None = None
-        if path is not None and not create and not path.exists():
+        if path is not None and not create and _is_missing(path):
             raise KoiniiError("not-found", f"There is no knowledge base at {path}; check the path.")
         try:
             connection = self._connect()
@@ -32,21 +41,26 @@ class SqliteStore(Store):
                 upgrade(connection, self)
         except BaseException as error:
             self.close()
-            if isinstance(error, sqlite3.Error):
+            if isinstance(error, _ERRORS):
                 raise self._refusal(error) from error
             raise
         if self.shared:
             forks.guard(self)
 
+    def _address(self) -> str:
+        return self._path.as_uri() if self._path else ":memory:"
+
     def _connect(self) -> sqlite3.Connection:
+        if self._path and _in_parents_use and os.path.realpath(self._path) in _in_parents_use:
+            raise forks.refusal(self)
         connection = self._connection = sqlite3.connect(
-            self._path or ":memory:",
+            self._address(),
+            uri=True,
             timeout=self.timeout,
             isolation_level=None,
             check_same_thread=False,
             cached_statements=512,
         )
-        self._execute = connection.cursor().execute
         connection.execute(f"PRAGMA synchronous = {self._synchronous}")
         # Without this, macOS reports success while the bytes are still in the drive's cache.
         connection.execute("PRAGMA fullfsync = ON")
@@ -55,6 +69,7 @@ class SqliteStore(Store):
         connection.execute("PRAGMA trusted_schema = OFF")
         # `scrub` does this job, and only when something is purged.
         connection.execute("PRAGMA secure_delete = OFF")
+        self._execute: Callable[..., sqlite3.Cursor] = connection.cursor().execute
         return connection
 
     def _use_wal(self, connection: sqlite3.Connection) -> None:
@@ -75,6 +90,12 @@ class SqliteStore(Store):
         if self._connection is not None and not self._connection.in_transaction:
             self._disconnect()
 
+    def abandon(self) -> None:
+        if self._connection is not None:
+            forks.keep_for_ever(self._connection)
+            self._connection, self._execute = None, self._execute_after_reconnecting
+            _in_parents_use.add(os.path.realpath(self._path or ""))
+
     def _disconnect(self) -> None:
         connection, self._connection = self._connection, None
         self._execute = self._execute_after_reconnecting
@@ -89,14 +110,13 @@ class SqliteStore(Store):
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         try:
             return self._execute(sql, parameters).fetchall()
-        except sqlite3.Error as error:
+        except _ERRORS as error:
             raise self._refusal(error) from error
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        assert self._connection is not None, "only called inside a transaction"
         try:
-            self._connection.executemany(sql, rows)
-        except sqlite3.Error as error:
+            (self._connection or self._connect()).executemany(sql, rows)
+        except _ERRORS as error:
             raise self._refusal(error) from error
 
     def begin_write(self) -> None:
@@ -136,39 +156,108 @@ class SqliteStore(Store):
         )
         return [row[0] for row in found]
 
+    def empty_word_index(self, name: str) -> None:
+        self.rows(f"INSERT INTO {name} ({name}) VALUES ('delete-all')")
+
+    def word_index_holds(self, name: str, entries: Iterable[tuple[int, str]]) -> bool:
+        return sqlite_checks.word_index_holds(self, name, entries)
+
+    def stream(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Row]:
+        connection = self._connection
+        assert connection is not None, "only called inside a transaction"
+        try:
+            cursor = connection.execute(sql, parameters)
+            while True:
+                try:
+                    connection.text_factory = _escaped_text
+                    rows = cursor.fetchmany(ROWS_STREAMED)
+                finally:
+                    connection.text_factory = str
+                if not rows:
+                    return
+                yield from rows
+        except _ERRORS as error:
+            raise self._refusal(error) from error
+
+    def names(self) -> set[str]:
+        return {name for (name,) in self.rows("SELECT name FROM sqlite_master")}
+
+    def own_faults(self) -> list[str]:
+        return sqlite_checks.own_faults(self)
+
+    def bad_values(self, table: str) -> Iterable[str]:
+        return sqlite_checks.bad_values(self, table)
+
+    def discard(self, names: Collection[str], word_indexes: Collection[str]) -> None:
+        sqlite_checks.discard(self, names, word_indexes)
+
     def scrub(self) -> None:
         # secure_delete misses the copies that page splits leave behind, so the file is rebuilt.
         self.rows("PRAGMA temp_store = FILE" if self.shared else "PRAGMA temp_store = MEMORY")
         self.rows("VACUUM")
         self.rows("PRAGMA temp_store = MEMORY")
         if self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-            raise KoiniiError(
-                "purge-unfinished",
-                f"The purge is committed, but a reader of {self.location} keeps the erased bytes "
-                "in its log. They go when every connection has closed.",
-            )
+            raise KoiniiError("busy", f"A reader of {self.location} keeps them in its log.")
 
     def close(self) -> None:
         with self.lock:
             self._closed = True
             self._disconnect()
 
-    def _refusal(self, error: sqlite3.Error) -> KoiniiError:
-        where = self.location
-        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+    def read_only(self) -> KoiniiError:
+        return KoiniiError(
+            "read-only",
+            f"{self.location} or its folder is not writable; get the permission, or use a copy.",
+        )
+
+    def _refusal(self, error: Exception) -> KoiniiError:
+        where, said = self.location, str(error)
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if isinstance(error, UnicodeDecodeError) or said.startswith("Could not decode to UTF-8"):
+            return damaged(where, "it holds text that is not UTF-8")
+        if code == sqlite3.SQLITE_CORRUPT or said.startswith(_SIGNS_OF_DAMAGE):
+            return damaged(where, said)
+        if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN) and self._has_no_room():
+            code = sqlite3.SQLITE_FULL
+        match code:
             case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
                 return self.busy()
             case sqlite3.SQLITE_FULL:
                 return KoiniiError("disk-full", f"The disk that holds {where} is full; free space.")
             case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
-                return KoiniiError("read-only", f"{where} or its folder is not writable.")
+                return self.read_only()
             case sqlite3.SQLITE_CANTOPEN:
                 return KoiniiError(
                     "cannot-open",
-                    f"Cannot open {where}; it must be a file in an existing, writable folder.",
+                    f"Cannot open {where}; it must be a readable file in an existing, writable "
+                    "folder.",
                 )
             case sqlite3.SQLITE_NOTADB:
-                return KoiniiError("foreign-file", f"{where} is not a Koinii knowledge base.")
-            case sqlite3.SQLITE_CORRUPT:
-                return KoiniiError("damaged", f"{where} is damaged; restore it from a backup.")
+                return KoiniiError(
+                    "foreign-file",
+                    f"{where} is not a Koinii knowledge base, or its first bytes are damaged.",
+                )
+            case sqlite3.SQLITE_IOERR:
+                return KoiniiError(
+                    "storage",
+                    f"The system failed a read or write of {where}; check the disk, and any quota "
+                    "or limit on the size of files.",
+                )
         return KoiniiError("storage", f"SQLite failed on {where}: {error}.")
+
+    def _has_no_room(self) -> bool:
+        """SQLite reports a full disk as another failure when it cannot make its log's index."""
+        import shutil
+
+        if self._path is None or not os.path.isdir(self._path.parent):
+            return False
+        writable = os.access(self._path.parent, os.W_OK)
+        return writable and shutil.disk_usage(self._path.parent).free < _ROOM_TO_OPEN
+
+
+def _is_missing(path: Path) -> bool:
+    try:
+        return not path.exists()
+    except OSError:
+        # It may be there, in a folder that this user cannot enter.
+        return False

@@ -42,7 +42,7 @@ VERSIONS = (
         )""",
     ),
 )
-_WORDS = "kip_words"
+WORDS = "kip_words"
 _BLOCK = 64
 _LONG_TEXT = 2_000
 """A row of more characters is indexed at once, since every search would read it."""
@@ -90,7 +90,7 @@ def keep_current(tx: Transaction, changes: list[Change]) -> None:
             continue
         store = tx.space.store
         if not tx.space.engine.extend(EXTENSION, VERSIONS):
-            store.create_word_index(_WORDS)
+            store.create_word_index(WORDS)
         if earlier:
             sql = "UPDATE kip_texts SET until = ? WHERE element = ? AND until = ?"
             store.rows(sql, (tx.seq, element["id"], OPEN))
@@ -100,9 +100,7 @@ def keep_current(tx: Transaction, changes: list[Change]) -> None:
             _add(store, tx.schema, element, text, tx.seq, OPEN)
 
 
-def _add(
-    store: Store, schema: Environment, element: Element, text: Text, since: int, until: int
-) -> None:
+def _scope_and_entries(schema: Environment, element: Element, text: Text) -> tuple[str, str]:
     scope = mark(element["kind"])
     if element["kind"] == "concept":
         scope += " " + mark(schema.lineage(element["schema_ref"]))
@@ -110,7 +108,13 @@ def _add(
     lines = [_line(_LABEL, label, scope) for label in labels]
     if text.details or len(text.labels) > 1:
         lines.append(_line(0, str(text), scope))
-    entries = "\n".join(lines)
+    return scope, "\n".join(lines)
+
+
+def _add(
+    store: Store, schema: Environment, element: Element, text: Text, since: int, until: int
+) -> None:
+    scope, entries = _scope_and_entries(schema, element, text)
     number = store.rows(_INSERT, (element["id"], scope, since, until, entries))[0][0]
     if number % _BLOCK == 0 or len(entries) > _LONG_TEXT:
         _index_the_rest(store)
@@ -136,19 +140,41 @@ def _entries(rows: list[Row]) -> list[tuple[int, str]]:
 
 def _index_the_rest(store: Store) -> None:
     rows = store.rows(_UNINDEXED)
-    store.index_words(_WORDS, _entries(rows))
+    store.index_words(WORDS, _entries(rows))
     store.rows("UPDATE kip_texts_indexed SET through = ?", (max(rows)[0],))
 
 
 def rebuild(engine: Engine) -> None:
     """Make the full-text index, in a store to which only the tables were copied."""
-    store, after = engine.store, 0
-    store.create_word_index(_WORDS)
+    engine.store.create_word_index(WORDS)
+    for entries in word_entries(engine.store):
+        engine.store.index_words(WORDS, entries)
+
+
+def word_entries(store: Store) -> Iterator[list[tuple[int, str]]]:
+    """All that the full-text index should hold, in batches."""
+    after = 0
     sql = "SELECT number, entries FROM kip_texts WHERE number > ? "
     sql += "AND number <= (SELECT through FROM kip_texts_indexed) ORDER BY number LIMIT 4096"
     while rows := store.rows(sql, (after,)):
-        store.index_words(_WORDS, _entries(rows))
+        yield _entries(rows)
         after = rows[-1][0]
+
+
+def has_text_of(store: Store, schema: Environment, element: Element) -> bool:
+    """Whether the current row of an element is what its current version gives."""
+    text = text_of(element)
+    sql = "SELECT scope, entries FROM kip_texts WHERE element = ? AND until = ?"
+    wanted = [_scope_and_entries(schema, element, text)] if text else []
+    return store.rows(sql, (element["id"], OPEN)) == wanted
+
+
+def renew_text(store: Store, schema: Environment, element: Element, seq: int) -> None:
+    since = min(seq, element["_system"]["space_seq"])
+    sql = "UPDATE kip_texts SET until = ? WHERE element = ? AND until = ?"
+    store.rows(sql, (since, element["id"], OPEN))
+    if text := text_of(element):
+        _add(store, schema, element, text, since, OPEN)
 
 
 def _erase(tx: Transaction, change: Change) -> None:
@@ -158,7 +184,7 @@ def _erase(tx: Transaction, change: Change) -> None:
     rows = store.rows(sql, (element["id"],))
     through = store.rows("SELECT through FROM kip_texts_indexed")[0][0]
     if indexed := _entries([row[:2] for row in rows if row[0] <= through]):
-        store.forget_words(_WORDS, indexed)
+        store.forget_words(WORDS, indexed)
     store.run_many("DELETE FROM kip_vectors WHERE number = ?", [row[:1] for row in rows])
     sql = "UPDATE kip_texts SET entries = '', until = since WHERE element = ?"
     store.rows(sql, (element["id"],))
@@ -205,7 +231,7 @@ def _entry_ids(space: Space, words: list[str], scope: str) -> Iterator[list[int]
     # Most words are rare, and the mark, which is common, would only slow their lookup.
     asked, before, batch = words, _ABOVE_ALL, 16
     while True:
-        ids = space.store.find_words(_WORDS, asked, before, batch)
+        ids = space.store.find_words(WORDS, asked, before, batch)
         before = ids[-1] if len(ids) == batch else 0
         if waiting:
             ids = sorted(ids + [entry for entry in waiting if entry >= before], reverse=True)
@@ -218,12 +244,12 @@ def _entry_ids(space: Space, words: list[str], scope: str) -> Iterator[list[int]
 
 def _unindexed_ids(space: Space, words: list[str]) -> list[int]:
     journal = space.journal
-    head, rows, everything = journal.cache.get(_WORDS, (None, [], ""))
+    head, rows, everything = journal.cache.get(WORDS, (None, [], ""))
     if head != journal.head or journal.depth:
         rows = space.store.rows(_UNINDEXED)
         everything = "".join(row[1] for row in rows)
         if not journal.depth:
-            journal.cache[_WORDS] = journal.head, rows, everything
+            journal.cache[WORDS] = journal.head, rows, everything
     first = f" {words[0]} "
     if first not in everything:
         return []

@@ -6,6 +6,7 @@ import unicodedata
 import orjson
 
 from contexts.engine import Engine
+from contexts.errors import damaged
 from contexts.names import KIP_RECORD, RECORDS_PREFIX
 from contexts.terms import List, Symbol
 from kip_bridge.store.elements import Element
@@ -25,5 +26,8 @@ def add_record(engine: Engine, element: Element) -> int:
 
 def read_record(sentence: str) -> Element:
     """A printed string is a JSON string, so the general reader is not needed."""
-    element: Element = orjson.loads(orjson.loads(sentence[_ARGUMENT]))
+    try:
+        element: Element = orjson.loads(orjson.loads(sentence[_ARGUMENT]))
+    except ValueError as error:
+        raise damaged("A KIP record", error) from None
     return element

@@ -8,21 +8,14 @@ from pydantic import ValidationError
 
 from contexts import names
 from contexts.access.permissions import level_of
-from contexts.checks import check_form
 from contexts.errors import KoiniiError, excerpt
 from contexts.identity import agent_key
-from contexts.lattice import ends_of
 from contexts.purge import STUB
-from contexts.reader import read
-from contexts.rows import Rows
-from contexts.rules import conjuncts, exemption_for, rule_key
+from contexts.reindexing import StoredSentences
 from contexts.sentences import Literal
 from contexts.sentex import Sentex, encode_label
 from contexts.store import Store
 from contexts.table import to_sentex
-from contexts.terms import handle_of
-from contexts.theory import Theory
-from contexts.view import View
 from koinii.formats.archive import layers, models
 from koinii.formats.archive.entries import VERSION
 from koinii.formats.archive.excerpts import SupportRow
@@ -54,13 +47,11 @@ class Checker:
     def __init__(self, store: Store, entries: Iterable[tuple[int, Any]]) -> None:
         self._entries = entries
         self.line: int | None = None
-        # Declarations may have come after the facts that they would refuse, so none is applied.
-        nothing = Rows(store, 0)
-        self._bare = View(nothing, Theory(nothing))
         self._head = 0
         self.times = [0]
         """Of each commit, by its number."""
         self.rules: dict[int, Sentex] = {}
+        self._sentences = StoredSentences(store, self.rules.get, "bad-archive")
         self.tables: dict[str, layers.Table] = {}
         self._last_handles = [0]
         self._last_handle = 0
@@ -189,7 +180,9 @@ class Checker:
             _expect(
                 encode_label(sentex.label, period)[0] == sentex.belief, "Its belief is unclear."
             )
-        literal = self._literal(sentex)
+        literal = self._sentences.literal(sentex)
+        if literal.predicate == names.IMPLIES:
+            self.rules[handle] = sentex
         self._last_handle, self._live[handle] = handle, removed is None
         supports = [self._support(support, sentex) for support in entry.supports or ()]
         is_record = sentex.context.startswith(names.RECORDS_PREFIX)
@@ -203,30 +196,6 @@ class Checker:
         return Archived(
             sentex, literal, revisions, supports, level, sorted({*(entry.quotes or ())})
         )
-
-    def _literal(self, sentex: Sentex) -> Literal:
-        literal = Literal(read(sentex.text))
-        _expect(literal.text == sentex.text, "The sentence is not in its printed form.")
-        predicate, items = literal.predicate, literal.positive.items
-        if predicate == names.IMPLIES:
-            literal.key = rule_key(literal.positive)
-            self.rules[sentex.handle] = sentex
-        elif predicate == names.EXCEPT_WHEN:
-            target = handle_of(items[-1])
-            _expect(len(items) == 3 and target and not literal.negated, "It is not an exception.")
-            for condition in conjuncts(items[1]):
-                Literal(condition)
-            if rule := self.rules.get(target or 0):
-                literal.key = exemption_for(items[1], rule.sentence, rule).key
-        else:
-            connective = predicate in (names.AND, names.NOT, names.DEFAULT_RULE)
-            _expect(not connective, f"({predicate} …) cannot be stored.")
-            if predicate in names.THEORY_PREDICATES or not literal.positive.ground:
-                check_form(self._bare, literal)
-            if predicate == names.GENL_CX and not literal.negated:
-                for context in ends_of(sentex):
-                    names.context_name(context)
-        return literal
 
     def _support(self, entry: models.Support, conclusion: Sentex) -> SupportRow:
         support = SupportRow(*(getattr(entry, name) for name in SupportRow._fields))

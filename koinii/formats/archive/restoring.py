@@ -3,18 +3,19 @@
 from collections import defaultdict
 from typing import Any
 
-from contexts import names, search
+from contexts import search
 from contexts.engine import Engine
 from contexts.errors import KoiniiError
-from contexts.purge import STUB
+from contexts.purge import is_stub
+from contexts.reindexing import INDEX_COLUMNS, index_entries, move_words, note_gaps
 from contexts.store.schema import MOVE_WORDS
-from contexts.table import COLUMNS, STATE, fold_predicate, index_keys, lookup_of
+from contexts.table import COLUMNS, STATE, fold_predicate
 from koinii.formats.archive import layers, models
 from koinii.formats.archive.checking import Archived, Checker
 from koinii.formats.report import ImportReport
 
 _ROWS_AT_ONCE = 2000
-_SENTEXES = f"sentexes ({COLUMNS}, lookup, predicate, negated, arity, target, last_key)"
+_SENTEXES = f"sentexes ({COLUMNS}, {INDEX_COLUMNS})"
 _REVISIONS = f"revisions (handle, revised, revised_by, {STATE})"
 _VOCABULARY_TABLES = ("commits", "sentexes", "mentions", "predicates", "supports", "premises")
 
@@ -68,15 +69,12 @@ class Restore:
 
     def _sentex(self, archived: Archived) -> None:
         sentex, literal, revisions, supports, level, quotes = archived
-        handle, positive, predicate = sentex.handle, literal.positive, literal.predicate
-        target, last_key, mentions = index_keys(positive)
-        lookup = lookup_of(literal, sentex.context)
-        keys = (lookup, predicate, +literal.negated, len(positive.items) - 1, target, last_key)
+        handle, predicate = sentex.handle, literal.predicate
+        keys, mentions = index_entries(literal, sentex.context)
         self._add(_SENTEXES, (*sentex, *keys))
-        if predicate not in (names.IMPLIES, names.EXCEPT_WHEN):
-            for key in mentions:
-                self._add("mentions", (key, handle))
-        if predicate not in self._predicates and sentex.text != STUB:
+        for key in mentions:
+            self._add("mentions", (key, handle))
+        if predicate not in self._predicates and not is_stub(sentex):
             self._predicates.add(predicate)
             self._add("predicates", (fold_predicate(predicate), predicate))
         for revision in revisions:
@@ -116,7 +114,9 @@ class Restore:
         engine, report = self._engine, self._report
         for table, rows in self._waiting.items():
             self._store.run_many(_insert(table, len(rows[0])), rows)
-        self._index_words()
+        for entries in move_words(self._store, self._last_handle):
+            self._store.index_words(MOVE_WORDS, entries)
+        note_gaps(self._store, self._last_handle)
         engine.journal.cache.clear()
         for name in self._header.layers:
             layer = layers.LAYERS[name]()
@@ -126,14 +126,6 @@ class Restore:
         engine.journal.adopt_commits()
         report.counts["sentexes restored"] = report.added
         report.counts["commits restored"] = self._header.head
-
-    def _index_words(self) -> None:
-        """Block by block over the handles that are there, since an excerpt has gaps."""
-        through, after = search.indexed_through(self._last_handle), 0
-        sql = "SELECT min(handle) FROM sentexes WHERE handle > ?"
-        while (first := self._store.rows(sql, (after,))[0][0]) and first <= through:
-            after = min(through, first + _ROWS_AT_ONCE)
-            search.index_moves(self._store, first - 1, after)
 
 
 def _insert(table: str, width: int) -> str:
