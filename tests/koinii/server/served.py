@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 from contextlib import ExitStack, contextmanager
 
 import httpx
@@ -58,11 +59,15 @@ def server(serve):
 def server_process(location, port=0, *options):
     """The process and its URL."""
     command = [sys.executable, "-m", "koinii", "serve", "--kb", str(location), "--port", str(port)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*command, *options], **pipes) as process:
+    # Its log is a file, since a pipe that filled would stop it.
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen([*command, *options], stdout=subprocess.PIPE, stderr=log) as process,
+    ):
+        process.log = lambda: log.seek(0) or log.read()
         try:
-            url = process.stdout.readline().strip()
-            assert url, process.stderr.read()
+            url = process.stdout.readline().decode().strip()
+            assert url, process.log()
             yield process, url
         finally:
             process.kill()

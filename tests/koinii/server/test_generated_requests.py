@@ -22,7 +22,7 @@ def test_schemathesis_finds_no_server_error(tmp_path, who):
         atlas, cyra = map(kb.channel("CxDeploy").join, ("Atlas", "Cyra"))
         cyra.dispute(atlas.claim("(up Prod)"), reason="No."), cyra.query("Why?")
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
-    with server_process(tmp_path / "kb.db") as (_, url):
+    with server_process(tmp_path / "kb.db") as (process, url):
         done = subprocess.run(
             [
                 *(sys.executable, "-m", "schemathesis.cli", "run", f"{url}/openapi.json"),
@@ -34,8 +34,9 @@ def test_schemathesis_finds_no_server_error(tmp_path, who):
             cwd=tmp_path,
             capture_output=True,
             text=True,
+            timeout=600,
         )
-    assert done.returncode == 0, done.stdout + done.stderr
+        assert done.returncode == 0, done.stdout + done.stderr + process.log()
 
 
 TEXTS = ["", "\0", "Cx\0", "\ud800", '(p "\0")', "9" * 19, "0001-01-01T00:00+01:00", "x" * 5000]

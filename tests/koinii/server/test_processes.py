@@ -51,7 +51,7 @@ def test_the_command_line_end_to_end(tmp_path, capsys, monkeypatch):
         with httpx.stream("GET", f"{url}/events", headers=headers, trust_env=False) as stream:
             process.send_signal(signal.SIGTERM)
             assert b"position" in stream.read() and process.wait(20) == 0
-        log = process.stderr.read()
+        log = process.log()
     assert token not in log and "Traceback" not in log
     assert [file.name for file in tmp_path.iterdir()] == ["team.db"]
 
