@@ -62,6 +62,14 @@ class Pairs:
         )
         return f"P-{rows[0][0]}" if rows else None
 
+    def proposition_behind(self, handle: int) -> str | None:
+        """The Proposition of a sentex, or of the one that it rebuts."""
+        quoted = "SELECT source FROM quotations q JOIN sentexes s ON s.handle = source WHERE "
+        quoted += "q.handle = ? AND s.lookup = (SELECT lookup FROM sentexes WHERE handle = ?)"
+        handles = [handle, *(row[0] for row in self._store.rows(quoted, (handle, handle)))]
+        pairs = (pair for each in handles for pair in self.of_sentex(each))
+        return next((pair.proposition for pair in pairs if pair.origin != ENDORSEMENT), None)
+
     def forget(self, assertion_ids: Iterable[str]) -> None:
         sql = "DELETE FROM kip_pairs WHERE assertion IN ({})"
         self._store.rows_in(sql, map(number_of, assertion_ids))

@@ -20,6 +20,7 @@ from kip_bridge.schema import (
     canonical_literal,
     check_tuple,
 )
+from kip_bridge.schema.change import is_imported
 from kip_bridge.store.elements import Element, state_of
 from kip_bridge.store.tables import text_key
 from kip_bridge.store.transaction import Transaction
@@ -46,6 +47,9 @@ class Propositions:
         literal = Literal(said.positive)
         # Whoever repeats or denies a sentence means the Proposition that it stands for already.
         known = self._pairs.proposition_for(literal.key)
+        if known and is_imported(tx.need(known)):
+            # A Capsule's words may name other things than ours, so only a reply means its own.
+            known = self._pairs.proposition_behind(said.handle)
         if known and state_of(tx.need(known)) == "active":
             return known
         items, value = literal.positive.items, True

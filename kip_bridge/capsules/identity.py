@@ -124,6 +124,9 @@ class Identities:
                     f"its mapping to {wanted}; MERGE CONCEPT joins the two."
                 )
 
+    def is_own(self, source_id: str) -> bool:
+        return source_id in self._own
+
     def copy_of(self, source_id: str) -> str | None:
         entries = [entry for entry in self._known.get(source_id, ()) if entry.is_copy]
         return entries[-1].local_id if entries else None

@@ -8,12 +8,13 @@ from contexts.access import grants
 from contexts.access.permissions import level_of
 from contexts.identity import agent_key
 from kip_bridge.capsules.arrival import Arrivals, state_here
+from kip_bridge.capsules.cast import Cast
 from kip_bridge.capsules.identity import Identities, Rules, mapped_concepts
 from kip_bridge.capsules.integrity import LINEAGE, check_digest
 from kip_bridge.capsules.ledger import Source, own_lineage, trusted_signers
 from kip_bridge.capsules.packages import Packages, check_blobs
 from kip_bridge.capsules.references import Contents
-from kip_bridge.capsules.replay import Cast, Replay, detach_handles, is_statement
+from kip_bridge.capsules.replay import Replay, detach_handles, is_statement
 from kip_bridge.capsules.rights import import_channel, need_owner
 from kip_bridge.capsules.signatures import need_signer, signers_of
 from kip_bridge.capsules.transaction import ImportTransaction
@@ -89,7 +90,8 @@ class Import:
         self._contents = checked.contents
         self._payload = payload = checked.contents.payload
         self._lineage: str | None = payload["handling"].get(LINEAGE)
-        self._own = self._lineage == own_lineage(space.engine)
+        # Anyone can write this lineage into a Capsule, so it counts only in the owner's hands.
+        self._own = self._only_channel is None and self._lineage == own_lineage(space.engine)
         self._restoring = plan.mode == "restore"
         origin = f"{self._lineage or ''} {payload['source']['space_id']}"
         self._source = Source(space.engine, principal.id, origin)
@@ -232,7 +234,7 @@ class Import:
         tx.finish()
         self._classify(tx, classified)
         self._remember(tx, identities, replay, set(edited))
-        replay.withdraw()
+        replay.hide_archived()
         erased = list(filter(None, map(identities.copy_of, contents.purged)))
         kept = erase(self._space, self._principal, erased) if erased else []
         self._warn(arrivals.dropped, "lost a key or canonical id that is taken or reserved here")
@@ -240,7 +242,7 @@ class Import:
         self._warn(kept, "purged at the source, but held or referred to here, so only tombstoned")
         if replay.left_out:
             self._warnings.append(
-                f"Replies to what is not here arrive as Assertions only: {replay.left_out}."
+                f"Moves left out, for want of a target or a speaker: {replay.left_out}."
             )
         return {
             "created": dict(Counter(draft["kind"] for draft in identities.drafts.values())),
@@ -249,7 +251,7 @@ class Import:
             "resolved": dict(Counter(identities.ways.values())),
             "external": dict(Counter(contents.external[each]["kind"] for each in contents.wanted)),
             "moves": replay.made,
-            "channels": cast.contexts,
+            "channels": cast.channels,
             "ids": identities.ids,
             "handles": {str(old): new for old, new in replay.handles.items()},
             "space_seq": self._space.head().seq if tx.entries or erased else None,

@@ -24,7 +24,8 @@ _UNMIRRORED = (
 
 
 def stands(assertion: Element) -> bool:
-    return state_of(assertion) == "active" and status_of(assertion) == "active"
+    """An archived one does too: its move is hidden, and keeps its replies."""
+    return status_of(assertion) == "active"
 
 
 def mirrors_among(elements: Iterable[Element]) -> dict[int, str]:
@@ -83,9 +84,10 @@ class Moves:
         ids = [pair.assertion for pair in self._bridge.pairs.of_sentex(target.handle)]
         standing = list(filter(stands, self._closure.snapshot.get_many(ids)))
         if standing:
+            standing.sort(key=lambda assertion: state_of(assertion) == "active")
             self._assertions[target.handle] = standing[-1]["id"]
             self._closure.add([standing[-1]["id"]])
-        return bool(standing) or not is_mirrored(target)
+        return bool(standing) or not (ids or is_mirrored(target))
 
     def _add_disputes(self) -> None:
         """A dispute goes wherever both its target and its rebuttal do."""
@@ -107,7 +109,7 @@ class Moves:
             quotes[handle].append(source)
         moves = []
         for handle, sentex in sorted(self.carried.items()):
-            level = levels.get(handle, UNLABELLED)
+            level, confidence = levels.get(handle, UNLABELLED), sentex.confidence
             # What no Assertion holds and no actor can be named for travels unsigned.
             signed = sentex.creator in agents and (handle in self._assertions or _is_edge(sentex))
             move = {
@@ -116,14 +118,12 @@ class Moves:
                 "context": sentex.context,
                 "agent": sentex.creator if signed else None,
                 "assertion": self._assertions.get(handle) if signed else None,
-                "confidence": sentex.confidence and canonical_number(sentex.confidence),
+                "confidence": None if confidence is None else canonical_number(confidence),
                 "valid_from": sentex.valid_from and sentex.valid_from.isoformat(),
                 "valid_until": sentex.valid_until and sentex.valid_until.isoformat(),
                 "quotes": quotes.get(handle),
                 "classification": LEVELS[level] if level > UNLABELLED else None,
             }
-            if sentex.confidence == 0:
-                move["confidence"] = 0
             moves.append({name: value for name, value in move.items() if value is not None})
         contexts = sorted({sentex.context for sentex in self.carried.values()})
         return {

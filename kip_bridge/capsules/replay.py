@@ -2,23 +2,23 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import count
 
 from contexts import names
 from contexts.access.grants import set_level
 from contexts.access.permissions import LEVELS
 from contexts.errors import KoiniiError
-from contexts.identity import Identity, agent_key, agent_name
+from contexts.identity import Identity, agent_key
 from contexts.instants import to_period
-from contexts.limits import MAX_NAME_LENGTH
 from contexts.reader import read
 from contexts.sentences import Literal, digest, negate
 from contexts.sentex import DEFAULT, MONOTONIC, Sentex
+from contexts.spans import NEVER
 from contexts.terms import Collection, List, Symbol, Term, handle_of, handle_term, show
 from kip_bridge.bridge.bridge import Bridge
 from kip_bridge.bridge.pairs import ENDORSEMENT, MOVE, SOURCE, source_of
 from kip_bridge.bridge.predicates import ACTS, DISPUTES, ENDORSES, RESERVED, STATEMENT
 from kip_bridge.capsules.arrival import raised_classification
+from kip_bridge.capsules.cast import Cast
 from kip_bridge.capsules.identity import Identities, short_digest
 from kip_bridge.capsules.ledger import Entry, Source
 from kip_bridge.capsules.moves import stands
@@ -26,7 +26,7 @@ from kip_bridge.capsules.references import invalid
 from kip_bridge.capsules.transaction import ImportTransaction
 from kip_bridge.schema import STATEMENT_TYPE
 from kip_bridge.schema.values import Json
-from kip_bridge.store.elements import Element
+from kip_bridge.store.elements import Element, state_of, status_of
 
 _SOURCE_HANDLE = Symbol("sourceHandle")
 _LONGEST_NAME = 200
@@ -34,80 +34,6 @@ _LONGEST_NAME = 200
 
 def _ledger_name(handle: int) -> str:
     return f" {handle}"
-
-
-class Cast:
-    """The agents and channels that stand here for those of the source."""
-
-    def __init__(
-        self,
-        bridge: Bridge,
-        source: Source,
-        agents: Mapping[str, str],
-        channels: Mapping[str, str] | str,
-        *,
-        restoring: bool,
-    ) -> None:
-        """`channels` is the owner's mapping, or the one channel that stands for them all."""
-        self._actors, self._directory = bridge.actors, bridge.actors.directory
-        self._agents, self._channels, self._restoring = agents, channels, restoring
-        self._number = "" if source.number == 1 else str(source.number)
-        self._seats: dict[tuple[str | None, tuple[str, ...]], str] = {}
-
-    def agent(self, name: str, concept_id: str) -> Identity:
-        """The agent of a Concept. A new one never has the bare name, which may be another's."""
-        actors, directory = self._actors, self._directory
-        if known := actors.agents_of(concept_id):
-            return directory.enrol(known[0][0])
-        own = self._agents.get(name, name if self._restoring else None)
-        if own is not None and actors.concept_of(own) is None:
-            agent = directory.enrol(own)
-            actors.add(agent.name, concept_id)
-            return agent
-        base = agent_name(name)[: MAX_NAME_LENGTH - 30]
-        spellings = (f"{base} (imported{f' {n}' * (n > 1)})" for n in count(1))
-        free = next(n for n in spellings if not directory.find(n) and not actors.concept_of(n))
-        actors.add(free, concept_id, made=True)
-        return directory.enrol(free)
-
-    def channel(self, name: str) -> str:
-        if isinstance(self._channels, str):
-            return self._channels
-        if name in self._channels or self._restoring:
-            return names.writable_context(self._channels.get(name, name))
-        base = f"CxImported{self._number}{names.context_name(name)[2:] if name else ''}"
-        return base[:MAX_NAME_LENGTH]
-
-    def context(self, agent: Identity | None, channels: list[str]) -> str:
-        """Where the agent writes, so that these channels see it. Unsigned moves go in the first."""
-        seat = agent.key if agent else None, tuple(channels)
-        if seat not in self._seats:
-            self._seats[seat] = self._take_seat(agent, channels)
-        return self._seats[seat]
-
-    def _take_seat(self, agent: Identity | None, channels: list[str]) -> str:
-        directory = self._directory
-        if self._restoring and not channels:
-            if agent:
-                return agent.home
-            channels = ["CxRestored"]
-        first, *others = map(self.channel, channels or [""])
-        if agent:
-            context = directory.join(first, agent.name, share=False)[1]
-        else:
-            directory.open_channel(context := first)
-            directory.lift(first, names.SPEECH_ACTS)
-        for other in others:
-            if other != first:
-                directory.open_channel(other)
-                directory.lift(other, context)
-        return context
-
-    @property
-    def contexts(self) -> list[str]:
-        """The channels that were written to."""
-        used = {channels[0] if channels else "" for _, channels in self._seats}
-        return sorted({self.channel(name) for name in used if name or not self._restoring})
 
 
 class Replay:
@@ -132,6 +58,7 @@ class Replay:
         self._actors = {agent_key(name): name for name in conversation["agents"]}
         self._speakers: dict[str, Identity] = {}
         self._reworded: dict[str, tuple[List, int]] = {}
+        self._archived: dict[int, str] = {}
         self.handles: dict[int, int] = {}
         """From each handle at the source to the one here."""
         self.entries: dict[str, Entry] = {}
@@ -139,20 +66,45 @@ class Replay:
 
     def run(self) -> None:
         """Call it when the drafts are complete, and before they are written."""
+        self._withdraw()
         for move in sorted(self._conversation["moves"], key=lambda move: move["handle"]):
             self._replay(move)
 
-    def withdraw(self) -> None:
-        """Take back the disputes and unsigned moves that the source has."""
-        for handle in self._conversation["withdrawn"]:
-            for entry in self._known.get(_ledger_name(handle), ())[-1:]:
-                sentex = self._engine.rows.get(int(entry.local_id))
-                if sentex and sentex.stated and not self._bridge.pairs.of_sentex(sentex.handle):
-                    self._engine.retract(sentex, sentex.creator)
+    def hide_archived(self) -> None:
+        """Call it once the drafts are written."""
+        engine = self._engine
+        for handle, assertion_id in self._archived.items():
+            record, move = self._tx.unrestricted().record_of(assertion_id), engine.rows.get(handle)
+            if record and move:
+                engine.supports.add(handle, None, (record,), (), NEVER)
+                engine.withdraw([move], move.creator, "retracted")
+
+    def _withdraw(self) -> None:
+        """This comes first, since what was taken back may have been said again as a new move."""
+        engine, pairs, conversation = self._engine, self._bridge.pairs, self._conversation
+        ending = {
+            int(entry.local_id): "retracted"
+            for handle in conversation["withdrawn"]
+            for entry in self._known.get(_ledger_name(handle), ())[-1:]
+            if not pairs.of_sentex(int(entry.local_id))
+        }
+        for element in self._tx.snapshot.get_many(self._identities.later_copies):
+            draft = self._tx.need(element["id"])
+            if "stance" in draft and stands(element) and not stands(draft):
+                ending[source_of(draft) or 0] = str(status_of(draft))
+        for move in conversation["moves"] if ending else ():
+            for entry in self._known.get(_ledger_name(move["handle"]), ()):
+                ending.pop(int(entry.local_id), None)
+        for handle, removal in sorted(ending.items()):
+            if (sentex := engine.rows.get(handle)) and sentex.stated:
+                engine.withdraw([sentex], sentex.creator, removal)
 
     def _replay(self, move: Json) -> None:
         birth = short_digest(move["sentence"], move.get("agent"), move["context"])
         earlier = self._earlier(move, birth)
+        if earlier is None and self._is_here(move):
+            self.handles[move["handle"]] = move["handle"]
+            return
         assertion_id = self._identities.ids.get(move.get("assertion", ""))
         assertion = self._tx.get(assertion_id) if assertion_id else None
         paired = assertion is not None and source_of(assertion) is not None
@@ -161,6 +113,9 @@ class Replay:
             if earlier.removed or assertion is None or paired:
                 return
         if assertion_id and (assertion_id not in self._identities.copies or paired):
+            return
+        if self._would_pass_for_local(move):
+            self.left_out += 1
             return
         agent = self._speaker(move["agent"]) if "agent" in move else None
         literal = None if assertion and not stands(assertion) else self._literal(move, agent)
@@ -182,9 +137,19 @@ class Replay:
         for entry in self._known.get(_ledger_name(move["handle"]), ()):
             if entry.birth == birth:
                 return rows.ever(int(entry.local_id))
-        same = rows.ever(move["handle"]) if self._own else None
-        alike = same and (same.text, same.context) == (move["sentence"], move["context"])
-        return same if alike else None
+        return None
+
+    def _is_here(self, move: Json) -> bool:
+        """Whether the move was made in this very knowledge base."""
+        same = self._engine.rows.ever(move["handle"]) if self._own else None
+        return same is not None and (same.text, same.context) == (move["sentence"], move["context"])
+
+    def _would_pass_for_local(self, move: Json) -> bool:
+        """As the owner's fact in a principal's channel, or as the move of an agent here."""
+        if "agent" not in move:
+            return self._tx.principal.gate is not None
+        actor = self._conversation["agents"][move["agent"]]
+        return self._identities.is_own(actor) and not self._cast.restoring
 
     def _make(
         self, move: Json, literal: Literal, agent: Identity | None, earlier: Sentex | None
@@ -213,6 +178,8 @@ class Replay:
                 tx.edit(pair.assertion)["_system"].pop(SOURCE, None)
         assertion = tx.edit(assertion_id)
         assertion["_system"][SOURCE] = handle
+        if state_of(assertion) != "active":
+            self._archived[handle] = assertion_id
         if not tx.is_new(assertion_id):
             pairs.forget([assertion_id])
         endorses = literal.predicate == ENDORSES and not literal.negated
@@ -232,16 +199,18 @@ class Replay:
         said = self._literals[move["handle"]]
         positive, predicate = said.positive, said.predicate
         targets = [self._target(handle) for handle in positive.handles]
-        if not all(targets):
-            return None
         if agent and "assertion" not in move and (said.negated or predicate != DISPUTES):
             raise invalid(f"move {move['handle']} has an agent but no Assertion")
-        items = list(self._renumbered(positive).items) if targets else list(positive.items)
-        if predicate in ACTS and len(items) > 2 and (speaker := self._actor_in(said, agent)):
-            items[1] = speaker.term
-        elif predicate in RESERVED and not _hides_own(said, agent, targets):
+        speaker = self._actor_in(said, agent) if predicate in ACTS and len(positive) > 2 else None
+        items: list[Term]
+        if predicate in RESERVED and not speaker and not _hides_own(said, agent, targets):
             # Rules, declarations and records would govern this knowledge base. They are quoted.
             items = [Symbol(STATEMENT), show(_with_handles(positive, {}))]
+        elif all(targets) or said.negated:
+            items = [_with_handles(item, self.handles) for item in positive.items]
+            items[1:2] = [speaker.term] if speaker else items[1:2]
+        else:
+            return None
         return Literal(negate(List(items)) if said.negated else List(items))
 
     def _actor_in(self, act: Literal, agent: Identity | None) -> Identity | None:
@@ -256,9 +225,6 @@ class Replay:
             for entry in self._known.get(_ledger_name(handle), ())[-1:]:
                 self.handles[handle] = int(entry.local_id)
         return self._engine.rows.get(self.handles.get(handle, 0))
-
-    def _renumbered(self, sentence: List) -> List:
-        return List(_with_handles(item, self.handles) for item in sentence.items)
 
     def reword(self, concept: Element) -> None:
         """Make a Statement say what its move now says."""

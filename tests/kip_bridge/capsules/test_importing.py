@@ -18,7 +18,7 @@ BELIEF = 'FIND(?b.status) WHERE { ?p (?s, "prefers", ?o) ?b BELIEF (?p) }'
 def capsule(kip, home):
     kip("""MUTATE {
         CREATE EVIDENCE ?e { SET FIELDS {evidence_class: "message", payload: "I like tea"} }
-        ASSERT ?a (:alice, "prefers", :tea) {by: :bob, mode: "stated", confidence: 0.9, evidence: ?e}
+        ASSERT ?a (:alice, "prefers", :tea) {by: :bob, mode: "stated", confidence: 1, evidence: ?e}
     }""")
     return home.export()
 
@@ -195,6 +195,7 @@ def test_what_was_left_out_is_a_stub_until_it_arrives(home, away, capsule, alter
     assert first["external"] == {"source_element": 2, "redacted": 1}
     onward = away.capsules.export(CLAIMS)["payload"]["external_refs"]
     assert sorted(each["kind"] for each in onward) == ["redacted", "unavailable", "unavailable"]
+    assert len(away("FIND(?a) WHERE { ?a ASSERTION {} }")) == 1
     second = away.capsules.import_(capsule)
     assert first["ids"].items() <= second["ids"].items()
     assert away(BELIEF) == ["accepted"]
@@ -294,3 +295,26 @@ def test_what_is_secret_stays_secret(away):
     away.capsules.import_(foreign("Ann", governance={"classification": "secret"}))
     away.kb.governance.grant("guest", "read", channel="*")
     assert (away(PEOPLE), Nexus(away.kb.acting_as("guest")).run(PEOPLE)) == (["Ann"], [])
+
+
+def test_reads_work_around_stubs(home, away, capsule):
+    roots = '?x WHERE { ?x ASSERTION {} UNION { ?x (?s, "prefers", ?o) } }'
+    away.capsules.import_(home.export(roots, closure="selective"))
+    assert away(BELIEF) == ["accepted"]
+    assert away('SEARCH COGNITION "prefers"') and away("HISTORY SPACE")
+
+
+def test_an_imported_outcome_keeps_its_key_free_and_its_address_unread(kip, home, away):
+    outcome = {
+        "task_family": "brewing", "attempt_ref": None, "metric": "taste", "window": "day",
+        "terminal": True, "observation_key": "cup-1", "outcome_status": "success",
+        "observer_config_digest": "sha256:" + "0" * 64,
+    }  # fmt: skip
+    members = ", ".join(f"{name}: :{name}" for name in outcome)
+    record = f"""CREATE EVIDENCE ?e {{ SET FACET "OutcomeRecord" {{{members}}}
+        SET FIELDS {{evidence_class: "outcome", payload: :payload}} }}"""
+    payload = {"mode": "external", "content_ref": "https://example.invalid/cup"}
+    kip(record, payload=payload, **outcome)
+    arrived = element(away, away.capsules.import_(home.export()), "E-1")
+    assert arrived["payload"] == payload and arrived["_system"]["origin"]["import_id"]
+    assert away(record, payload=payload, **outcome)["handles"] == {"e": "E-2"}

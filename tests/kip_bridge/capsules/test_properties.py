@@ -53,6 +53,10 @@ step = st.tuples(
 steps = st.lists(step, min_size=8, max_size=25)
 
 
+def _stands(move):
+    return not move["removed"] and move["op"] != "supersede"
+
+
 def play(kip, history):
     for action, first, second, text in history:
         with suppress(koinii.KoiniiError):
@@ -61,7 +65,7 @@ def play(kip, history):
                 kip.nexus.run(action, a=f"A-{second + 1}", text=text, **concepts)
             else:
                 channel = kip.kb.channel("CxTalk")
-                handles = [move["handle"] for move in channel.moves() if not move["removed"]] or [0]
+                handles = [move["handle"] for move in channel.moves() if _stands(move)] or [0]
                 action(
                     channel.join(f"Speaker{first % 2}"), handles[-1 - second % len(handles)], text
                 )
@@ -88,8 +92,8 @@ def meaning(kb, ids=None):
         text = json.dumps(record, sort_keys=True)
         text = re.sub(r'(?<="id": ")[CPAEX]-\d+', lambda found: back.get(found[0], found[0]), text)
         elements[json.loads(text)["id"]] = text
-    moves = [move for move in kb.moves() if not move["removed"] and move["op"] != "supersede"]
-    said = {m["handle"]: (m["op"], m["agent"].removesuffix(" (imported)")) for m in moves}
+    moves = [move for move in kb.moves() if _stands(move)]
+    said = {m["handle"]: (m["op"], m["agent"].partition(" (")[0], m["strength"]) for m in moves}
     talk = [m for m in moves if m["agent"].startswith("Speaker")]
     return elements, Counter((said[m["handle"]], said.get(m["target"])) for m in talk)
 

@@ -149,3 +149,36 @@ def test_a_principal_imports_into_its_own_channel(kb, home, away, talk):
     assert len(guest.thread(report["handles"][str(talk["claim"])])) == 5
     assert "Which version?" not in str(guest.moves())
     assert Capsules(guest).import_(home.export())["created"] == {}
+
+
+def test_the_same_words_here_are_about_the_things_here(home, away, talk):
+    channel = away.kb.channel("CxOps")
+    channel.join("Dana").claim("(up Prod Today)")
+    report = away.capsules.import_(home.export())
+    claim = report["handles"][str(talk["claim"])]
+    endorsement = away.kb.channel("CxImportedDeploy").join("Eli").endorse(claim)
+    repeated = channel.join("Dana").claim("(usesDatabase Prod Postgres)")
+
+    def proposition(handle):
+        away.ids["it"] = away.nexus.assertions_of(handle)[0]
+        return away.read("it", ".proposition")
+
+    assert proposition(endorsement) == proposition(claim) != proposition(repeated)
+
+
+def test_a_capsule_with_our_lineage_cannot_speak_for_our_agents(kb, home, talk, altered):
+    def forge(payload):
+        sentence = f"(disputes Atlas (sentexHandle {talk['question']}))"
+        move = {"handle": 900, "sentence": sentence, "context": "CxAtlas", "agent": "Atlas"}
+        payload["handling"]["koinii/conversation"]["moves"].append(move)
+
+    before = kb.moves()
+    assert "left out" in home.import_(altered(home.export(), forge))["warnings"][0]
+    assert kb.moves() == before
+
+
+def test_the_conversation_as_of_an_earlier_sequence(kb, home, away, talk):
+    seq, then = home.export()["payload"]["source"]["snapshot_seq"], outline(kb, talk["claim"])
+    talk["atlas"].retract(talk["claim"])
+    report = away.capsules.import_(home.export(as_of=seq))
+    assert outline(away.kb, report["handles"][str(talk["claim"])]) == then
