@@ -117,7 +117,7 @@ class Governance:
             return [self.access(name) for name in grants.principals(self._engine.store)]
 
     def audit(self) -> list[AuditEntry]:
-        """Every grant, revocation and classification, in order."""
+        """Every grant, revocation, classification, legal hold and purge, in order."""
         self._require_owner()
         with self._engine.reading:
             return grants.audit_trail(self._engine.store)

@@ -68,8 +68,7 @@ class RestrictedEngine(Engine):
         return self.sight.views.setdefault(self.principal, {})  # type: ignore[no-any-return]
 
     def can_read(self, context: str) -> bool:
-        contexts = self.sight.contexts
-        return contexts is None or context in contexts
+        return self.sight.reaches(context)
 
     def require(self, permission: str, channel: str) -> None:
         with self.reading:

@@ -20,6 +20,10 @@ from contexts.supports import supports_of
 
 _VOCABULARY = (names.CORE, names.SPEECH_ACTS)
 _MOST_REMEMBERED = 200_000
+_CLASSIFIED_EDGES = (
+    "SELECT handle FROM classifications c "
+    "WHERE level > ? AND (SELECT predicate FROM sentexes WHERE handle = c.handle) = ?"
+)
 
 
 class Sight:
@@ -40,13 +44,17 @@ class Sight:
         )
         self.by_level = bool(above) or clearance < UNLABELLED
         """Whether anything at all is above its clearance."""
+        # An agent's context is as secret as the edge that makes it one.
+        edges = engine.store.rows(_CLASSIFIED_EDGES, (clearance, names.GENL_CX)) if above else []
+        ends = map(ends_of, engine.rows.many(row[0] for row in edges).values())
+        self._closed = {context for context, seen in ends if seen == names.SPEECH_ACTS}
 
     @property
     def complete(self) -> bool:
         return self.contexts is None and not self.by_level
 
     def reaches(self, context: str) -> bool:
-        return self.contexts is None or context in self.contexts
+        return (self.contexts is None or context in self.contexts) and context not in self._closed
 
     def permitted(self, sentexes: list[Sentex]) -> list[Sentex]:
         """Those that it may read. The records of other layers are read through those layers."""
@@ -137,16 +145,18 @@ class Sight:
         return ways
 
     def _in_reach(self, sentex: Sentex) -> bool:
-        contexts, context = self.contexts, sentex.context
-        if contexts is None or context in contexts:
-            return True
+        context = sentex.context
         if context == names.UNIVERSE and sentex.text.startswith(f"({names.GENL_CX} "):
-            return ends_of(sentex)[0] in contexts
+            viewer, seen = ends_of(sentex)
+            in_reach = self.reaches(context) or self.reaches(viewer)
+            return in_reach and self._closed.isdisjoint((viewer, seen))
+        if self.reaches(context):
+            return True
         if context == names.REGISTRY and len(sentex.sentence) > 1:
             # An entry is about the agent that it names first.
             sql = "SELECT context FROM owners WHERE agent = ?"
             owned = self._engine.store.rows(sql, (agent_key(str(sentex.sentence[1])),))
-            return any(row[0] in contexts for row in owned)
+            return any(self.reaches(row[0]) for row in owned)
         # These are readable exactly as far as what they are about.
         return context == names.ADJUDICATION or context.startswith(names.RECORDS_PREFIX)
 

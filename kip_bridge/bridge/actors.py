@@ -37,6 +37,8 @@ def side_context(assertion: Element) -> str | None:
 
 def _base_name(concept: Element) -> str:
     label = concept.get("name") or concept.get("key") or ""
+    if "classification" in concept.get("governance", ()):
+        label = ""
     label = " ".join(normal_text(label[:_LONGEST_NAME]).split())
     return f"{label if label and label.isprintable() else 'Actor'} ({concept['id']})"
 

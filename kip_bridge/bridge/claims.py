@@ -81,12 +81,15 @@ class Claims:
         literal = self._sentences.literal_for(tx.schema, proposition, negated)
         if gate := tx.principal.gate:
             name, context = gate.speaker(tx, assertion)
+            literal = gate.worded(tx, literal, proposition)
         else:
             name, context = self._actors.actor_for(tx, assertion["asserted_by"]["id"])
         period, during = period_of(assertion), ALWAYS
         side = side_context(assertion)
         context = side or context
         for old in self._predecessors(assertion):
+            if gate and old.context != context:
+                continue  # A principal's words stay in the channel that it writes in.
             if old.creator == name and (old.context == side or not (side or _is_aside(old))):
                 # A correction is made where the claim was, as with `revise`.
                 context = old.context

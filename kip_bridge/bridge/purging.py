@@ -13,7 +13,7 @@ from kip_bridge.bridge.pairs import KIP, Pairs, source_of
 from kip_bridge.bridge.sentences import Sentences
 from kip_bridge.bridge.symbols import Symbols
 from kip_bridge.errors import KipError
-from kip_bridge.kml.purge import POLICIES, purge_elements
+from kip_bridge.kml.purge import POLICIES, check_not_held, purge_elements
 from kip_bridge.schema import STATEMENT_TYPE
 from kip_bridge.store.changes import Change
 from kip_bridge.store.elements import Element, references_of, state_of, status_of
@@ -58,7 +58,8 @@ class Purging:
         elements = [element for group in by_policy.values() for element in group]
         for concept_id in _of_kind(elements, "concept"):
             self._forget_names(concept_id, tx.principal.id)
-        self._purge_left_overs(tx, elements)
+        with tx.as_owner():
+            self._purge_left_overs(tx, elements)
 
     def _purge(self, tx: Transaction, elements: list[Element], policy: str) -> None:
         engine, rows = self._engine, dependants.all_time(self._engine)
@@ -155,6 +156,7 @@ class Purging:
         for pair in pairs:
             if tx.get(pair.assertion) is None:
                 raise KipError("PurgeDenied", "What is to be purged is still referenced.")
+            check_not_held(tx, pair.assertion)
             ends = map(tx.get, (pair.assertion, pair.proposition))
             if policy == CASCADE or (pair.origin != KIP and _has_statement(tx, pair.proposition)):
                 going.append(pair.assertion)

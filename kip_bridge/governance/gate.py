@@ -9,11 +9,14 @@ from contexts.access.permissions import ASSERT, EVERYWHERE, EXPORT, READ
 from contexts.access.restricted import RestrictedEngine
 from contexts.errors import KoiniiError
 from contexts.identity import Identity, agent_key
+from contexts.sentences import Literal, negate
+from contexts.terms import List, Symbol, is_symbol_name
 from kip_bridge.bridge.actors import Actor, side_context
+from kip_bridge.bridge.symbols import NAMESPACE
 from kip_bridge.errors import KipError
 from kip_bridge.governance.snapshot import RestrictedSnapshot
 from kip_bridge.governance.writes import authorise
-from kip_bridge.schema import Environment
+from kip_bridge.schema import SYMBOL_TYPE, Environment
 from kip_bridge.store.elements import HOME, OWNER, Element
 from kip_bridge.store.snapshot import Head, Principal, Snapshot
 from kip_bridge.store.transaction import Transaction
@@ -120,3 +123,15 @@ class Gate:
         if side := side_context(assertion):
             return Actor(name, side)
         return actors.seated(name, assertion["_system"][HOME])
+
+    def worded(self, tx: Transaction, literal: Literal, proposition: Element) -> Literal:
+        """A new claim calls a hidden Concept what the principal knows it by, not by its symbol."""
+        items = list(literal.positive.items)
+        for place, end in enumerate((proposition["subject"], proposition["object"]), 1):
+            if type(end) is dict and tx.snapshot.is_bare(end.get("id", "")):
+                shown = tx.need(end["id"])
+                if shown.get("schema_ref") == SYMBOL_TYPE and len(items) == 3:
+                    name = shown.get("name", NAMESPACE + shown["id"])
+                    items[place] = Symbol(name) if is_symbol_name(name) and name[0] != "?" else name
+        positive = List(tuple(items))
+        return Literal(negate(positive) if literal.negated else positive)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from contexts.access import grants
 from contexts.access.permissions import level_of
+from contexts.names import SPEECH_ACTS
 from kip_bridge.bridge.pairs import number_of, source_of
 from kip_bridge.errors import KipError
 from kip_bridge.store.changes import Change
@@ -35,6 +36,7 @@ def classify(bridge: Bridge, element_id: str, name: str) -> None:
             )
         if pair := element["kind"] == "assertion" and bridge.pairs.of_assertion(element_id):
             grants.set_level(journal, pair.sentex, level, None)
+        _classify_speakers(bridge, element_id, level)
         if element.get("governance", {}).get("classification") == name:
             return
         tx.edit(element_id).setdefault("governance", {})["classification"] = name
@@ -44,6 +46,16 @@ def classify(bridge: Bridge, element_id: str, name: str) -> None:
         *earlier, current = (row[0] for row in journal.store.rows(sql, (number_of(element_id),)))
         grants.move_level(journal, earlier, current, level)
         grants.note(journal, "classify", element_id, name)
+
+
+def _classify_speakers(bridge: Bridge, concept_id: str, level: int) -> None:
+    """An agent that was made to speak for a Concept bears its name, and so do its contexts."""
+    directory = bridge.actors.directory
+    for name, made in bridge.actors.agents_of(concept_id):
+        if made and (agent := directory.find(name)):
+            for context in directory.contexts_of(agent):
+                edge = directory.lift(context, SPEECH_ACTS)
+                grants.set_level(bridge.space.journal, edge, level, None)
 
 
 def keep_trail(tx: Transaction, changes: list[Change]) -> None:
@@ -64,4 +76,5 @@ def _is_held(element: Element) -> bool:
 
 def _note(tx: Transaction, action: str, element: Element, detail: str) -> None:
     gate = tx.principal.gate
-    grants.note(tx.space.journal, action, element["id"], detail, gate and gate.engine.principal)
+    by = gate.engine.principal if gate else None
+    grants.note(tx.space.journal, action, element["id"], detail, by)

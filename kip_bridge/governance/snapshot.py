@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from contexts.access.grants import last_change
@@ -100,7 +100,7 @@ class RestrictedSnapshot(Snapshot):
         if column and column != "number":
             wanted[column] = set(among)
         if kind == "concept" and "merged_into" not in wanted and self._may_be_bare(wanted):
-            found = self._concepts(equal, column, among, bounds, wanted)
+            found = self._concepts(equal, column, among, bounds, limit, wanted)
         elif kind == "proposition" and "state" in equal:
             rest = {name: value for name, value in equal.items() if name != "state"}
             found = self._all(kind, rest, column, among, bounds, limit, wanted)
@@ -139,13 +139,14 @@ class RestrictedSnapshot(Snapshot):
         column: str | None,
         among: Collection[Any],
         bounds: Sequence[Bound],
+        limit: int | None,
         wanted: dict[str, set[Any]],
     ) -> list[Element]:
         """A Concept that is shown bare is a Symbol, and is found by the word that moves use."""
         words = wanted.get("name") or wanted.get("key")
         if not words or column == "number":
             by_number = column if column == "number" else None
-            return self._all("concept", {}, by_number, among, bounds, None, wanted)
+            return self._all("concept", {}, by_number, among, bounds, limit, wanted)
         symbols, actors = self._bridge.symbols, self._bridge.actors
         named = {
             find(word) for word in words for find in (symbols.concept_named, actors.concept_of)
@@ -176,7 +177,7 @@ class RestrictedSnapshot(Snapshot):
                 if bare["_system"]["space_seq"] == seq:
                     shown.setdefault(bare["id"], changes.entry(None, bare, []))
             if element["id"] not in self._bare:
-                shown[element["id"]] = redacted_entry(entry, self._is_hidden)
+                shown[element["id"]] = _redacted_entry(entry, self._is_hidden)
         return list(shown.values())
 
     def _bare_in(self, element: Element) -> list[Element]:
@@ -188,7 +189,7 @@ class RestrictedSnapshot(Snapshot):
         return last_change(self.store) <= self._bridge.space.head(seq).commit_number
 
 
-def redacted_entry(entry: Json, is_hidden: Any) -> Json:
+def _redacted_entry(entry: Json, is_hidden: Callable[[str], bool]) -> Json:
     target = entry.get("refs", {}).get("merged_into")
     if target and is_hidden(target):
         return {name: value for name, value in entry.items() if name != "refs"}

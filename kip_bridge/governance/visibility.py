@@ -15,7 +15,7 @@ from contexts.access.permissions import LEVELS, UNLABELLED
 from contexts.access.sight import Sight
 from kip_bridge.bridge.mirrors import CHANNEL as MIRRORED
 from kip_bridge.bridge.pairs import number_of, source_of
-from kip_bridge.governance.witnesses import Witness, first_witness, speaks_in_sight
+from kip_bridge.governance.witnesses import Witness, Witnesses
 from kip_bridge.schema import STATEMENT_TYPE, SYMBOL_TYPE
 from kip_bridge.store.elements import HOME, OWNER, Element, state_of
 from kip_bridge.store.records import read_record
@@ -25,9 +25,13 @@ if TYPE_CHECKING:
     from kip_bridge.bridge.bridge import Bridge
 
 CACHE = "kip visibility"
+BARE_PARTS = "bare"
+"""The key in `_system`, never shown, of the parts that its writer knew only from moves."""
 _MOST_REMEMBERED = 100_000
 _PARTS = ("subject", "object", "proposition", "asserted_by")
 _PAGE = 256
+_ELSEWHERE = "kip propositions elsewhere"
+"""For each predicate, the number up to which KIP made its Propositions out of sight."""
 
 
 class Seen(NamedTuple):
@@ -71,6 +75,9 @@ class Visibility:
         self._space, self._engine = bridge.space, bridge.space.engine
         self.newest = bridge.space.snapshot()
         self.newest.seq = OPEN - 1
+        if Witnesses not in sight.views:
+            sight.views[Witnesses] = Witnesses(bridge.space, sight)
+        self._witnesses: Witnesses = sight.views[Witnesses]
         self._commons = bridge.actors.commons()
         self._verdicts: dict[str, Seen | None] = {}
         self._undecided: set[str] = set()
@@ -117,18 +124,36 @@ class Visibility:
     def uses_predicate(self, lineage: str) -> bool:
         """Whether any readable Proposition has this predicate."""
         if lineage not in self._predicates:
-            sql = "SELECT number FROM kip_propositions WHERE predicate = ? AND number > ? "
-            sql += f"ORDER BY number LIMIT {_PAGE}"
-            after, found = 0, False
-            while not found and (page := self._engine.store.rows(sql, (lineage, after))):
-                found, after = any(self.of(f"P-{row[0]}") for row in page), page[-1][0]
-            self._predicates[lineage] = found
+            # The first to use it mostly settles the matter.
+            sql = "SELECT number FROM kip_propositions WHERE predicate = ? ORDER BY 1 LIMIT 1"
+            used = (
+                any(self.of(f"P-{row[0]}") for row in self._engine.store.rows(sql, (lineage,)))
+                or self._witnesses.first("predicate", lineage)
+                or self._ensured(lineage)
+            )
+            self._predicates[lineage] = bool(used)
         return self._predicates[lineage]
 
-    def home_of(self, element: Element) -> str:
-        """The channel of what KIP wrote in it."""
-        home: str = element["_system"].get(HOME, self._commons)
-        return home
+    def _ensured(self, lineage: str) -> bool:
+        """Whether KIP has made a readable Proposition with it. Only a mirror's record quotes."""
+        passed: dict[str, int] = self._sight.views.setdefault(_ELSEWHERE, {})
+        head = self._space.head()
+        lasting = head.commit_number <= self._engine.journal.head
+        after = passed.get(lineage, 0)
+        sql = (
+            "SELECT number FROM kip_propositions p WHERE predicate = ? AND number > ? AND NOT "
+            f"EXISTS (SELECT 1 FROM quotations WHERE handle = p.record) ORDER BY 1 LIMIT {_PAGE}"
+        )
+        while page := self._engine.store.rows(sql, (lineage, after)):
+            for (after,) in page:
+                if self.of(f"P-{after}"):
+                    return True
+                lasting = lasting and not self._at_home(self.newest.need(f"P-{after}"))
+                if lasting:
+                    passed[lineage] = min(after, head.propositions)
+        if lasting:
+            passed[lineage] = head.propositions
+        return False
 
     def _decide(self, element: Element) -> Seen | None:
         source, kind = source_of(element), element["kind"]
@@ -151,19 +176,39 @@ class Visibility:
 
     def _at_home(self, element: Element) -> bool:
         sight = self._sight
-        return sight.reaches(self.home_of(element)) and level_of(element) <= sight.clearance
+        return (
+            sight.reaches(element["_system"].get(HOME, self._commons))
+            and level_of(element) <= sight.clearance
+        )
 
     def _is_readable(self, element: Element) -> bool:
         if not self._at_home(element):
             return False
-        if element["kind"] == "assertion" and self._sight.by_level and not self._clears(element):
-            return False
+        if self._sight.by_level:
+            if element["kind"] == "assertion" and not self._clears(element):
+                return False
+            if element["kind"] == "proposition" and self._is_only_said_in_secret(element):
+                return False
         for part in parts_of(element):
             seen = self.of(part)
-            # That a move spells a classified part does not open what KIP said of that part.
-            if not seen or (seen.bare and self._is_classified(part)):
+            # A move that spells a classified part opens only what was said of the mere word.
+            of_the_word = part in element["_system"].get(BARE_PARTS, ())
+            if not seen or (seen.bare and not of_the_word and self._is_classified(part)):
                 return False
         return True
+
+    def _is_only_said_in_secret(self, proposition: Element) -> bool:
+        """It spells out the claim that its maker asserted, so it is no less secret than that."""
+        sql = "SELECT DISTINCT number FROM kip_assertions WHERE proposition = ? ORDER BY 1"
+        maker, secret = proposition["_system"]["origin"]["principal_id"], False
+        for (number,) in self._engine.store.rows(sql, (proposition["id"],)):
+            assertion = self.newest.need(f"A-{number}")
+            if source_of(assertion) or state_of(assertion) == "purged":
+                continue
+            if self._at_home(assertion) and self._clears(assertion):
+                return False
+            secret = secret or assertion["_system"]["origin"]["principal_id"] == maker
+        return secret
 
     def _is_classified(self, element_id: str) -> bool:
         element = self.newest.need(element_id)
@@ -215,7 +260,7 @@ class Visibility:
     def _through_moves(self, element: Element) -> Seen | None:
         if element["kind"] == "concept" and (agent := self._agent_in_sight(element)):
             return self._bare(element, Witness(_created(element), agent))
-        witness = first_witness(self._engine, self._sight, element)
+        witness = self._witnesses.first(element["kind"], element["id"])
         return witness and self._bare(element, witness)
 
     def _agent_in_sight(self, concept: Element) -> str | None:
@@ -225,7 +270,7 @@ class Visibility:
             agent = None if made else actors.directory.find(name)
             if agent and any(map(self._sight.reaches, actors.directory.contexts_of(agent))):
                 bound = is_bound(self._engine.store, agent.key)
-                if bound or speaks_in_sight(self._engine, self._sight, concept["id"]):
+                if bound or self._witnesses.speaks_in_sight(concept["id"]):
                     return name
         return None
 

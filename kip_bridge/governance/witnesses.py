@@ -1,4 +1,4 @@
-"""The readable moves that use a Concept or Proposition.
+"""The readable moves that use a Concept, Proposition or predicate.
 
 Channels share their words: one Concept stands for `Prod` wherever a move says it. So who may know
 of that Concept depends on all the moves that use it, and not only on the first.
@@ -8,23 +8,26 @@ from collections.abc import Iterator
 from heapq import merge
 from typing import NamedTuple
 
+from contexts.access.grants import levels_of
+from contexts.access.permissions import UNLABELLED
 from contexts.access.sight import Sight
-from contexts.engine import Engine
 from contexts.sentex import Sentex
 from contexts.terms import Symbol, handle_of
 from kip_bridge.bridge.pairs import ENDORSEMENT, KIP
-from kip_bridge.store.elements import Element
+from kip_bridge.store.space import Space
 
-_FIRST_PAGE, _LARGEST_PAGE = 8, 2048
-_PLACES = {"subject": 1, "object": 2}
-_USES = {
-    "proposition": "a.proposition = ?",
-    "actor": "a.asserted_by = ?",
-    **{
-        end: f"a.proposition IN (SELECT 'P-' || number FROM kip_propositions WHERE {end} = ?)"
-        for end in _PLACES
-    },
+_ROLES = {
+    "concept": ("actor", "subject", "object"),
+    "proposition": ("proposition",),
+    "predicate": ("predicate",),
 }
+_PLACES = {"subject": 1, "object": 2}
+_OWN_COLUMNS = {"proposition": "proposition", "actor": "asserted_by"}
+_FIRST_PAGE, _LARGEST_PAGE = 8, 4096
+_FEW_NEW = 500
+"""So few Assertions are quicker to read than all the uses of a common word."""
+_MOST_CONTEXTS_IN_SQL = 200
+_MOST_REMEMBERED = 100_000
 
 
 class Witness(NamedTuple):
@@ -39,48 +42,101 @@ class _Use(NamedTuple):
     since: int
     sentex: int
     origin: str
-    context: str
     role: str
 
 
-def first_witness(engine: Engine, sight: Sight, element: Element) -> Witness | None:
-    roles = ("proposition",) if element["kind"] == "proposition" else ("actor", *_PLACES)
-    for use in merge(*(_uses(engine, sight, element["id"], role) for role in roles)):
-        move = engine.rows.ever(use.sentex)
-        if move and move.removal != "purged" and sight.readable([move]):
-            return Witness(use.since, _word(engine, move, use))
-    return None
+class Witnesses:
+    """One for each Sight. What it has looked through, it does not look through again."""
+
+    def __init__(self, space: Space, sight: Sight) -> None:
+        self._space, self._engine, self._sight = space, space.engine, sight
+        self._first: dict[str, _Use] = {}
+        self._none_through: dict[str, int] = {}
+
+    def first(self, kind: str, key: str) -> Witness | None:
+        """`key` is an element's id, or a predicate's lineage."""
+        known = self._first.get(key)
+        if known and (witness := self._witness(known)):
+            return witness
+        if len(self._first) + len(self._none_through) > _MOST_REMEMBERED:
+            self._first, self._none_through = {}, {}
+        # What an open transaction has written may yet be undone.
+        head = self._space.head()
+        lasting = head.commit_number <= self._engine.journal.head
+        after, through = self._none_through.get(key, 0), head.assertions
+        for use in merge(*(self._uses(key, role, after) for role in _ROLES[kind])):
+            if witness := self._witness(use):
+                if lasting and use.assertion <= head.assertions:
+                    self._first[key] = use
+                return witness
+            # A reply is unreadable only for as long as its target is.
+            if not self._is_classified(use):
+                through = min(through, use.assertion - 1)
+        if lasting:
+            self._none_through[key] = through
+        return None
+
+    def speaks_in_sight(self, concept_id: str) -> bool:
+        """Whether an ASSERT by the Concept has put a claim in a context that the Sight reaches."""
+        return any(self._uses(concept_id, "actor", 0, origin_test="="))
+
+    def _is_classified(self, use: _Use) -> bool:
+        levels = levels_of(self._engine.store, [use.sentex])
+        return levels.get(use.sentex, UNLABELLED) > self._sight.clearance
+
+    def _witness(self, use: _Use) -> Witness | None:
+        move = self._engine.rows.ever(use.sentex)
+        if move and move.removal != "purged" and self._sight.readable([move]):
+            return Witness(use.since, self._word(move, use))
+        return None
+
+    def _uses(self, key: str, role: str, after: int, origin_test: str = "<>") -> Iterator[_Use]:
+        """Those in the Sight's contexts, oldest first, a page at a time."""
+        contexts = self._sight.contexts
+        listed = [] if contexts is None or len(contexts) > _MOST_CONTEXTS_IN_SQL else [*contexts]
+        among = f"AND s.context || '' IN ({', '.join('?' * len(listed))}) " if listed else ""
+        few_new = after and self._space.head().assertions - after < _FEW_NEW
+        sql = (
+            "SELECT a.number, min(a.since), k.sentex, k.origin, s.context FROM kip_assertions a "
+            "JOIN kip_pairs k ON k.assertion = a.number JOIN sentexes s ON s.handle = k.sentex "
+            f"WHERE {_by_number(role) if few_new else _by_index(role)} "
+            f"AND k.origin {origin_test} '{KIP}' {among}"
+            "GROUP BY a.number, k.sentex, k.origin, s.context ORDER BY a.number LIMIT ?"
+        )
+        size = _FIRST_PAGE
+        while True:
+            page = self._engine.store.rows(sql, (key, after, *listed, size))
+            for number, since, sentex, origin, context in page:
+                if self._sight.reaches(context):
+                    yield _Use(number, since, sentex, origin, role)
+            if len(page) < size:
+                return
+            after, size = page[-1][0], min(size * 32, _LARGEST_PAGE)
+
+    def _word(self, move: Sentex, use: _Use) -> str | None:
+        if use.role not in _PLACES:
+            return move.creator if use.role == "actor" else None
+        if use.origin == ENDORSEMENT:
+            move = self._engine.rows.ever(handle_of(move.sentence.items[-1]) or 0) or move
+        items = move.positive.items
+        term = items[_PLACES[use.role]] if len(items) == 3 else None
+        return term.text if type(term) is Symbol else None
 
 
-def speaks_in_sight(engine: Engine, sight: Sight, concept_id: str) -> bool:
-    """Whether an ASSERT by the Concept has put a claim in a context that the Sight reaches."""
-    return any(_uses(engine, sight, concept_id, "actor", "="))
+# Adding 0 or '' to a column keeps the planner off its index, so that each query has one way in.
 
 
-def _uses(
-    engine: Engine, sight: Sight, element_id: str, role: str, origin_test: str = "<>"
-) -> Iterator[_Use]:
-    """Oldest first, a page at a time, since the first is mostly readable."""
-    sql = (
-        "SELECT a.number, min(a.since), k.sentex, k.origin, s.context FROM kip_assertions a "
-        "JOIN kip_pairs k ON k.assertion = a.number JOIN sentexes s ON s.handle = k.sentex "
-        f"WHERE {_USES[role]} AND a.number + 0 > ? AND k.origin {origin_test} '{KIP}' "
-        "GROUP BY a.number, k.sentex, k.origin, s.context ORDER BY a.number LIMIT ?"
+def _by_index(role: str) -> str:
+    if role in _OWN_COLUMNS:
+        return f"a.{_OWN_COLUMNS[role]} = ? AND a.number + 0 > ?"
+    using = f"SELECT 'P-' || number FROM kip_propositions WHERE {role} = ?"
+    return f"a.proposition IN ({using}) AND a.number + 0 > ?"
+
+
+def _by_number(role: str) -> str:
+    if role in _OWN_COLUMNS:
+        return f"a.{_OWN_COLUMNS[role]} || '' = ? AND a.number > ?"
+    using = (
+        f"SELECT 1 FROM kip_propositions p WHERE p.number = k.proposition AND p.{role} || '' = ?"
     )
-    after, size = 0, _FIRST_PAGE
-    while True:
-        page = [_Use(*row, role) for row in engine.store.rows(sql, (element_id, after, size))]  # type: ignore[call-arg]
-        yield from (use for use in page if sight.reaches(use.context))
-        if len(page) < size:
-            return
-        after, size = page[-1].assertion, min(size * 16, _LARGEST_PAGE)
-
-
-def _word(engine: Engine, move: Sentex, use: _Use) -> str | None:
-    if use.role not in _PLACES:
-        return move.creator if use.role == "actor" else None
-    if use.origin == ENDORSEMENT:
-        move = engine.rows.ever(handle_of(move.sentence.items[-1]) or 0) or move
-    items = move.positive.items
-    term = items[_PLACES[use.role]] if len(items) == 3 else None
-    return term.text if type(term) is Symbol else None
+    return f"EXISTS ({using}) AND a.number > ?"

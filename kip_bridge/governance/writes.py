@@ -9,6 +9,7 @@ from contexts.access import permissions as may
 from contexts.access.permissions import EVERYWHERE
 from kip_bridge.bridge.pairs import source_of
 from kip_bridge.errors import KipError
+from kip_bridge.governance.visibility import BARE_PARTS, parts_of
 from kip_bridge.schema import local_name
 from kip_bridge.store import changes
 from kip_bridge.store.elements import HOME, Element, state_of, status_of
@@ -38,6 +39,8 @@ def _authorise_creation(gate: Gate, tx: Transaction, draft: Element) -> None:
     channel = gate.channel(may.IMPORT if imported else may.ASSERT)
     gate.bridge.actors.directory.open_channel(channel)
     draft["_system"][HOME] = channel
+    if bare := [p for p in parts_of(draft) if not tx.is_new(p) and tx.snapshot.is_bare(p)]:
+        draft["_system"][BARE_PARTS] = bare
     needs = list(_protected({}, draft, imported))
     if draft["kind"] == "assertion" and not imported:
         needs += _speaking(gate, tx, draft)

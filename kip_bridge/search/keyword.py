@@ -8,7 +8,7 @@ from typing import Any
 from contexts.store import Row
 from contexts.words import words_of
 from kip_bridge.schema import Environment
-from kip_bridge.search.index import Match, mark, matches, matches_among, size_of
+from kip_bridge.search.index import Match, mark, matches_among, size_of
 from kip_bridge.search.query import Query, Ranking, best_first
 from kip_bridge.store.elements import id_order
 
@@ -37,7 +37,7 @@ def rank(query: Query, kind: str) -> Ranking:
 def _rank_texts(query: Query, kind: str) -> Ranking:
     asked, scope = sum(map(len, query.words)), query.scope(kind)
     seen = set()
-    for element_id, is_label, size in matches(query.space, query.snapshot.seq, query.words, scope):
+    for element_id, is_label, size in query.matches(query.words, scope):
         if element_id not in seen:
             seen.add(element_id)
             yield _score(is_label, asked / size), element_id
@@ -59,9 +59,7 @@ class _Lookup:
 
     def __init__(self, query: Query, word: str, scope: str) -> None:
         self._query, self.word = query, word
-        best = list(
-            islice(matches(query.space, query.snapshot.seq, [word], scope), query.candidates)
-        )
+        best = list(islice(query.matches([word], scope), query.candidates))
         self.found = {match.element: match for match in reversed(best)}
         self._cut_short = len(best) == query.candidates
 
@@ -92,7 +90,7 @@ def _rank_tuples(query: Query) -> Ranking:
     predicates = [_predicate_words(query.space.schema()[0]).get(word, {}) for word in query.words]
     tuples: dict[int, Row] = {}
     for literal, name, predicate in zip(literals, names, predicates, strict=True):
-        ends = [end for each in _visible(query, name) for end in query.snapshot.merged_with(each)]
+        ends = [end for each in _labels(name) for end in query.snapshot.merged_with(each)]
         tuples |= _tuples_by(query, "number", [int(each[2:]) for each in literal.found])
         tuples |= _tuples_by(query, "subject", ends) | _tuples_by(query, "object", ends)
         for lineage in predicate:
@@ -110,7 +108,7 @@ def _rank_tuples(query: Query) -> Ranking:
     ):
         literal.complete(set(parts))
         name.complete(concepts)
-        by_word[word] = literal.found | _visible(query, name) | predicate
+        by_word[word] = literal.found | _labels(name) | predicate
     scores = {}
     for each, own in parts.items():
         found = {}
@@ -121,9 +119,8 @@ def _rank_tuples(query: Query) -> Ranking:
     return best_first(scores)
 
 
-def _visible(query: Query, names: _Lookup) -> dict[str, Match]:
-    found = names.found.items()
-    return {each: match for each, match in found if match.is_label and query.can_see(each)}
+def _labels(names: _Lookup) -> dict[str, Match]:
+    return {each: match for each, match in names.found.items() if match.is_label}
 
 
 def _tuples_by(query: Query, column: str, wanted: list[Any]) -> dict[int, Row]:

@@ -112,7 +112,8 @@ def _ranker(call: Call, query: Query, mode: str) -> Callable[[str], Ranking]:
         raise KipError("SearchModeUnsupported", message)
     from kip_bridge.search import semantic
 
-    return partial(semantic.rank, call, query, hybrid=mode == "hybrid")
+    rank = partial(semantic.rank, call, query, hybrid=mode == "hybrid")
+    return lambda kind: (hit for hit in rank(kind) if kind != "concept" or query.can_see(hit[1]))
 
 
 def _find(query: Query, kind: str, rank: Callable[[str], Ranking]) -> Found:
@@ -136,8 +137,7 @@ def _admitted(query: Query, ranking: Ranking) -> Found:
         score = round(exact, 4)
         if score < query.threshold:
             return
-        element = query.snapshot.get(element_id)
-        if element and (element["kind"] != "concept" or query.can_see(element_id)):
+        if element := query.snapshot.get(element_id):
             yield score, element
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import orjson
@@ -61,6 +62,7 @@ class Transaction:
         self.guarded: dict[str, set[str]] = {}
         self.purge_policies: dict[str, str] = {}
         self._unsaved = False
+        self._exempt: set[str] = set()
         self._last = dict(zip(LETTERS, head[-5:], strict=True))
         self._drafts: dict[str, Element] = {}
         self._originals: dict[str, Element] = {}
@@ -80,6 +82,17 @@ class Transaction:
         everything = self.space.snapshot()
         everything.seq = self.seq
         return everything
+
+    @contextmanager
+    def as_owner(self) -> Iterator[None]:
+        """For the engine's own tidying: it sees everything, and its drafts need no permission."""
+        shown, drafted = self.snapshot, set(self._drafts)
+        self.snapshot = self.unrestricted()
+        try:
+            yield
+        finally:
+            self.snapshot = shown
+            self._exempt |= self._drafts.keys() - drafted
 
     def get(self, element_id: str) -> Element | None:
         return self._drafts.get(element_id) or self.snapshot.get(element_id)
@@ -148,7 +161,9 @@ class Transaction:
         ]
         if gate := self.principal.gate:
             for draft in drafts:
-                gate.authorise(self, originals.get(draft["id"]), draft)
+                if draft["id"] not in self._exempt:
+                    gate.authorise(self, originals.get(draft["id"]), draft)
+            self._exempt = set()
         self._check(drafts)
         bases = [self._stamp(draft, originals.get(draft["id"])) for draft in drafts]
         written = []

@@ -72,6 +72,32 @@ def classify(caller: Caller, handle: Handle, level: Level) -> str:
     return level
 
 
+@family.operation(single("classification"), "element level")
+def classify_element(
+    caller: Caller,
+    element: Annotated[str, Field("The id of a KIP element, such as C-7.")],
+    level: Level,
+) -> str:
+    """Classify a KIP element, and so all that is made of it."""
+    from kip_bridge import Nexus
+
+    Nexus(caller.kb).classify(element, level)
+    return level
+
+
+@family.operation(single("concept"), "concept agent")
+def bind_concept(
+    caller: Caller,
+    concept: Annotated[str, Field("The id of a KIP Concept, such as C-7.")],
+    agent: Annotated[str, Field("The agent whose claims its Assertions will be.")],
+) -> str:
+    """Make a KIP Concept and an agent one speaker."""
+    from kip_bridge import Nexus
+
+    Nexus(caller.kb).bind(concept, agent)
+    return concept
+
+
 @family.operation(single("classification"), "handle", permission=READ)
 def classification(caller: Caller, handle: Handle) -> str:
     """Give the classification of a move."""
@@ -99,5 +125,5 @@ def principals(caller: Caller, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = No
 
 @family.operation(AUDIT, writes=False)
 def audit(caller: Caller, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None) -> Page[AuditEntry]:
-    """List every grant, revocation and classification."""
+    """List every grant, revocation, classification, legal hold and purge."""
     return by_position(caller.kb.governance.audit(), limit, cursor)

@@ -20,18 +20,23 @@ Parameters = Annotated[dict[str, Any] | None, Field("The value of each :name in 
 Request = Annotated[
     dict[str, Any] | None, Field("A whole KIP 2.0 request envelope, instead of a command.")
 ]
+Where = Annotated[str | None, Field("Where a principal writes, if it may in several channels.")]
 
 
 @family.operation(RESPONSE, permission=SPEAK)
 def kip(
-    caller: Caller, command: Command = None, parameters: Parameters = None, request: Request = None
+    caller: Caller,
+    command: Command = None,
+    parameters: Parameters = None,
+    request: Request = None,
+    channel: Where = None,
 ) -> Json:
     """Run a KIP command or request envelope.
 
     The result is a response envelope. A command that fails is an error; a request reports its
     failures in the response.
     """
-    return _execute(caller, command, parameters, request, readonly=False)
+    return _execute(caller, command, parameters, request, channel, readonly=False)
 
 
 @family.operation(RESPONSE)
@@ -42,7 +47,7 @@ def kip_readonly(
 
     It answers as `kip` does, and refuses KML with ReadonlyViolation.
     """
-    return _execute(caller, command, parameters, request, readonly=True)
+    return _execute(caller, command, parameters, request, None, readonly=True)
 
 
 def _execute(
@@ -50,6 +55,7 @@ def _execute(
     command: str | None,
     parameters: Json | None,
     request: Json | None,
+    channel: str | None,
     *,
     readonly: bool,
 ) -> Json:
@@ -68,9 +74,10 @@ def _execute(
             )
         if not readonly and caller.permissions is not None and _purges(envelope):
             caller.permit(ADMINISTER, "PURGE")
-    agent = caller.agent
-    seat = {"channel": agent.channel.name, "agent": agent.name} if agent else {}
-    response = Nexus(caller.kb, **seat).execute(envelope, readonly=readonly)
+    agent = None
+    if caller.agent is not None:
+        channel, agent = caller.channel(channel).name, caller.agent.name
+    response = Nexus(caller.kb, channel=channel, agent=agent).execute(envelope, readonly=readonly)
     if request is None and (error := first_error(response)):
         raise refusal(error)
     return response

@@ -73,6 +73,15 @@ def bodies(operation, plain, handles):
         "operations": [[{"op": "retract", "agent": "Boreas", "target": plain + 1}]],
         "operation": ["query-current", "query-history"],
         "assertions": [[]],
+        "command": [
+            "FIND(?x) WHERE { ?x {} }",
+            "FIND(?p, ?b) WHERE { ?p (?s, ?r, ?o) ?b BELIEF (?p) }",
+            'SEARCH COGNITION "web"',
+            "DESCRIBE PRIMER",
+            "HISTORY SPACE",
+            "EXPORT CAPSULE ?a WHERE { ?a ASSERTION {} }",
+            'TRANSITION ?a TO "retracted" WHERE { ?a ASSERTION {status: "active"} }',
+        ],
     }
     fields = [name for name in operation.arguments if name in choices]
     for optional in ((), ("context", "channel", "agent")):
@@ -117,6 +126,7 @@ def test_no_operation_tells(planted, fixed):
                 told_the_owner.add(operation.name)
     # The same calls do reach the secret for the owner, and do work for the principal.
     reads = {"match", "ask", "search", "moves", "changes", "why", "history", "thread", "temporal"}
+    reads |= {"kip", "kip_readonly"}
     assert reads <= told_the_owner & answered
 
 
