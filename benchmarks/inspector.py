@@ -8,7 +8,6 @@ The store is built if the file does not exist. A page is open once it is drawn a
 import argparse
 import shutil
 import statistics
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,6 +20,9 @@ from koinii.server.app import Application
 from koinii.server.running import serving
 
 BATCH = 1000
+LOADED = """window.loaded = new Promise((done) => new MutationObserver(([{ target }]) => {
+  if (target.ariaBusy === "false") done(performance.now());
+}).observe(document, { subtree: true, attributeFilter: ["aria-busy"] }));"""
 OPEN = """async (address) => {
   const page = document.getElementById("page"), began = performance.now();
   await new Promise((done) => {
@@ -53,6 +55,7 @@ def addresses(kb: koinii.KnowledgeBase) -> dict[str, str]:
         "threads": "threads",
         "threads of a channel": f"threads?cx={CHANNEL}",
         "threads, deep page": f"threads?before={halfway}",
+        "threads from the start": "threads?after=0",
         "threads in the past": f"threads?at={middle}",
         "threads of an empty context": "threads?cx=CxCore",
         "disputes": "disputes",
@@ -80,10 +83,13 @@ def measure(path: Path, repeats: int) -> None:
         pages = addresses(kb)
         with serving(Application(kb, mounts=[mount()], guest="guest")) as url:
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            began = time.perf_counter()
+            page.add_init_script(LOADED)
             page.goto(f"{url}/inspect/#token=guest")
-            page.wait_for_selector("main[aria-busy=false]")
-            print(f"First load, with the scripts: {1000 * (time.perf_counter() - began):.0f} ms")
+            first = page.evaluate("loaded")
+            page.reload()
+            print(
+                f"Loading: {first:.0f} ms in a new browser, then {page.evaluate('loaded'):.0f} ms"
+            )
             print(f"{'page':30}{'first, ms':>10}{'median, ms':>12}")
             for name, address in pages.items():
                 times = []

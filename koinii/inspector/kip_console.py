@@ -19,7 +19,7 @@ def run_kip(caller: Caller, fields: Json) -> Json:
             raise KoiniiError(
                 "kip-not-attached",
                 "This knowledge base has never used KIP, and attaching it is a write. "
-                'Its owner can attach it with: koinii kip run "DESCRIBE PRIMER"',
+                'Its owner can attach it with: koinii kip "DESCRIBE PRIMER"',
             )
         caller = _on_a_copy(caller)
     return OPERATIONS["kip_readonly"].run(caller, fields)

@@ -39,7 +39,7 @@ def write_report(
         title = selection.context or title_of(lens)
         when = f"As of commit {lens.commit:,}, {parts.moment(lens.time_of(lens.commit))}"
         agents, channels = seats(lens), list(filter(lens.sees, lens.channels))
-    judge = Judge(lens, allowance=2**62)
+    judge = Judge(lens, each=200_000, in_all=2_000_000)
     disputes, more_disputes = _newest(lens, open_disputes, MOST_DISPUTES)
     roots, more_threads = _newest(lens, openers, MOST_THREADS)
 

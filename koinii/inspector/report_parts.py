@@ -73,12 +73,15 @@ def _link(card: Json) -> Element:
 def _standing(standing: Json | None) -> Element | None:
     if standing is None:
         return None
+    if standing["unopposed"]:
+        return tag("span", "badge", "unopposed")
     return tag("span", f"badge {standing['label']}", standing["label"])
 
 
-def _quote(card: Json, lead: str = "") -> Element:
-    source = tag("span", "muted", f"{lead} {card['agent'] or card['context']} ", _link(card))
-    return tag("div", "quote gone" if card["removed"] else "quote", _words(card), source)
+def _quote(card: Json, lead: str = "because") -> Element:
+    opening = tag("span", "muted", f"{lead} ")
+    source = tag("span", "muted source", f"{card['agent'] or card['context']} ", _link(card))
+    return tag("div", "quote gone" if card["removed"] else "quote", opening, _words(card), source)
 
 
 def _move(card: Json, anchored: set[int] | None = None) -> Element:
@@ -125,7 +128,6 @@ def _side(title: str, side: Json) -> Element:
         "side",
         tag("div", "side-head", tag("span", "eyebrow", title), _standing(standing)),
         tag("p", "", agents),
-        tag("p", "muted", standing["reason"]) if standing else None,
         *map(_move, side["grounds"]),
         tag("p", "muted", "More grounds are in its thread.") if side["more_grounds"] else None,
     )
@@ -133,11 +135,12 @@ def _side(title: str, side: Json) -> Element:
 
 def dispute(shown: Json) -> Element:
     pro, con = shown["sides"]
-    rival = None if shown["kind"] == "negation" else _quote(con["claim"], "the rival claim of")
+    rival = None if shown["kind"] == "negation" else _quote(con["claim"], "against")
     state = tag("div", "move-head", tag("span", "badge", shown["state"]), _link(pro["claim"]))
     head = tag("div", "dispute-head", _words(pro["claim"]), state)
     sides = tag("div", "sides", _side("For", pro), _side("Against", con))
-    return tag("article", "card dispute", head, rival, sides)
+    reason = tag("p", "muted", pro["standing"]["reason"]) if pro["standing"] else None
+    return tag("article", "card dispute", head, rival, reason, sides)
 
 
 def agents(seats: dict[str, list[str]]) -> Element:

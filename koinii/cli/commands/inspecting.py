@@ -33,8 +33,11 @@ def command(
     with ExitStack() as stack:
         base = stack.enter_context(open_existing(kb))
         store = base.engine.store
-        if isinstance(store, SqliteStore):
-            store.rows("PRAGMA query_only = ON")
+        # The pages only read, and with this the database would refuse anything else.
+        is_file = isinstance(store, SqliteStore)
+        store.rows(
+            "PRAGMA query_only = ON" if is_file else "SET default_transaction_read_only = on"
+        )
         listener, secret = stack.enter_context(listen(port=port)), secrets.token_urlsafe(24)
 
         def ready() -> None:

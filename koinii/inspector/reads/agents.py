@@ -4,17 +4,14 @@ from collections import defaultdict
 
 from contexts.errors import KoiniiError, excerpt
 from contexts.sentex import Sentex
-from koinii import vocabulary
 from koinii.adjudication.registry import record_of
 from koinii.conversation.moves import op_of, target_of
 from koinii.inspector.reads.cards import cards
 from koinii.inspector.reads.lens import Json, Lens
 from koinii.inspector.reads.neighbourhood import Judge
-from koinii.inspector.reads.walks import gather, newest
+from koinii.inspector.reads.walks import gather, is_said, newest
 
 PAGE = 24
-_HOLDING_NOTHING = {*vocabulary.OP_OF, vocabulary.CONTESTED}
-_HOLDING_NOTHING -= {vocabulary.ANSWERS, vocabulary.ENDORSES}
 
 
 def _in_sight(lens: Lens, context: str) -> bool:
@@ -49,7 +46,7 @@ def _profile(lens: Lens, name: str, contexts: list[str]) -> Json:
 def _moves(
     lens: Lens, contexts: list[str], before: int | None, size: int
 ) -> tuple[list[Sentex], int | None]:
-    walk = newest(lens, contexts, lambda predicate: predicate != vocabulary.CONTESTED, before)
+    walk = newest(lens, contexts, is_said, before)
     return gather(lens, walk, lambda sentex: [sentex] * sentex.is_move, size)
 
 
@@ -87,13 +84,12 @@ def positions(lens: Lens, name: str, before: int | None = None) -> Json:
         op = op_of(move)
         if move.removed is not None or not lens.view.believed([move], move.context, exact=True):
             return []
-        if op not in ("claim", "answer", "endorse") or move.predicate == vocabulary.CONTESTED:
+        if op not in ("claim", "answer", "endorse"):
             return []
         held = list(lens.load([target_of(move) or 0]).values()) if op == "endorse" else [move]
         return [(op, claim) for claim in lens.view.believed(held, lens.context)]
 
-    walk = newest(lens, contexts, lambda predicate: predicate not in _HOLDING_NOTHING, before)
-    found, cursor = gather(lens, walk, pick, PAGE)
+    found, cursor = gather(lens, newest(lens, contexts, is_said, before), pick, PAGE)
     judge, items = Judge(lens), cards(lens, (claim for _, claim in found), about=True)
     for item, (how, claim) in zip(items, found, strict=True):
         item |= {"how": how, "standing": judge(claim)}

@@ -10,7 +10,7 @@ from koinii.inspector.reads.lens import Json, Lens, iso
 
 BRIEF, WHOLE = 600, 100_000
 """The characters shown in a list, and on a sentex's own page."""
-_MOST_CITED = 12
+_MOST_CITED, _MOST_NAMED = 12, 24
 _BECAUSE = Symbol("because")
 _STATEMENT = f'({vocabulary.STATEMENT} "'
 _DENIED = {
@@ -88,6 +88,10 @@ def cards(lens: Lens, sentexes: Iterable[Sentex], *, about: bool = False) -> lis
         if about:
             one["about"] = named.get(one["target"])
     return [one for one, _ in shown]
+
+
+def roll(agents: list[str]) -> Json:
+    return {"agents": agents[:_MOST_NAMED], "more_agents": max(0, len(agents) - _MOST_NAMED)}
 
 
 def full_card(lens: Lens, sentex: Sentex) -> Json:

@@ -7,13 +7,14 @@ from contexts.clashes import NEGATION, declared_opponents, literal_of, overlap
 from contexts.sentex import Sentex
 from koinii import vocabulary
 from koinii.adjudication.disputes import Dispute, Sides, describe
-from koinii.inspector.reads.cards import card, cards
+from koinii.inspector.reads.cards import card, cards, roll
 from koinii.inspector.reads.lens import Json, Lens
 from koinii.inspector.reads.neighbourhood import Judge
+from koinii.inspector.reads.threads import replies_by
 from koinii.inspector.reads.walks import gather, merged, negations, newest
 
 PAGE = 15
-_MOST_AGENTS, _MOST_GROUNDS, _MOST_READ = 24, 6, 200
+_MOST_GROUNDS = 6
 
 
 def open_disputes(lens: Lens, before: int | None, size: int) -> tuple[list[Dispute], int | None]:
@@ -99,18 +100,13 @@ def dispute_card(lens: Lens, judge: Judge, dispute: Dispute) -> Json:
 def _side(
     lens: Lens, judge: Judge, claims: list[Sentex], rivals: list[Sentex], agents: list[str]
 ) -> Json:
-    def replies(predicate: str, moves: list[Sentex]) -> list[Sentex]:
-        condition = f"target IN ({{}}) AND predicate = '{predicate}' AND negated + 0 = 0"
-        handles = lens.handles(condition, [move.handle for move in moves], _MOST_READ)
-        return lens.view.believed(list(lens.load(handles).values()))
-
-    grounds = replies(vocabulary.JUSTIFIES, claims + replies(vocabulary.DISPUTES, rivals))
+    disputing = replies_by(lens, vocabulary.DISPUTES, rivals)
+    grounds = replies_by(lens, vocabulary.JUSTIFIES, claims + disputing)
     first = min(claims, key=lambda claim: claim.creator is None)
     return {
         "claim": card(lens, first),
         "standing": judge(first),
-        "agents": agents[:_MOST_AGENTS],
-        "more_agents": max(0, len(agents) - _MOST_AGENTS),
+        **roll(agents),
         "grounds": cards(lens, grounds[:_MOST_GROUNDS]),
         "more_grounds": len(grounds) > _MOST_GROUNDS,
         "derived": any(not claim.stated and claim.creator is None for claim in claims),

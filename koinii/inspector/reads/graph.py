@@ -1,4 +1,4 @@
-"""The argument graph around one claim, unfolded into a tree from it."""
+"""The argument graph around one claim, laid out in columns from it."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class _Link(NamedTuple):
 
 
 def argument_graph(lens: Lens, near: Neighbourhood, claim: Sentex) -> Json | None:
-    """Nodes in breadth-first order, each with the place of its parent. None if it takes no part."""
+    """Nodes by depth, each with its links to earlier ones. None if it takes no part."""
     assert near.view.at is not None
     debate = Debate(near.view, near.channel, near.view.at)
     if claim.handle not in debate.position_of:
@@ -43,21 +43,27 @@ class _Unfolding:
             self._holders[position].append(debate.held.get(handle) or debate.fallen[handle])
 
     def tree(self, root: Position) -> Json:
-        nodes = [self._node(root)]
-        opened: set[Position | Argument] = {root}
-        waiting: deque[tuple[int, Position | Argument, object, int]] = deque([(0, root, None, 0)])
+        nodes = [self._node(root) | {"depth": 0, "links": []}]
+        places: dict[Position | Argument, int] = {root: 0}
+        waiting: deque[tuple[Position | Argument, Position | None]] = deque([(root, None)])
         while waiting:
-            place, subject, parent, depth = waiting.popleft()
+            subject, parent = waiting.popleft()
+            place = places[subject]
+            depth = nodes[place]["depth"] + 1
             links = [link for link in self._links(subject) if link.source is not parent]
-            room = min(_MOST_CHILDREN, _MOST_NODES - len(nodes)) if depth < _DEEPEST else 0
+            room = min(_MOST_CHILDREN, _MOST_NODES - len(nodes)) if depth <= _DEEPEST else 0
             nodes[place]["more"] = max(0, len(links) - room)
             for relation, source, label in sorted(links[:room], key=lambda k: k[0] == "attacks"):
-                node = self._node(source) | {"parent": place, "relation": relation, "link": label}
-                node["repeated"] = source in opened
-                if source not in opened:
-                    opened.add(source)
-                    waiting.append((len(nodes), source, self._said(subject), depth + 1))
-                nodes.append(node)
+                link = {"to": place, "relation": relation, "label": label}
+                # A node is shared only within its column, so that every arrow is short.
+                if source in places and nodes[places[source]]["depth"] == depth:
+                    nodes[places[source]]["links"].append(link)
+                    continue
+                drawn = {"depth": depth, "links": [link], "repeated": source in places}
+                if source not in places:
+                    places[source] = len(nodes)
+                    waiting.append((source, self._said(subject)))
+                nodes.append(self._node(source) | drawn)
         return {"nodes": nodes, "cut": any(node.get("more") for node in nodes)}
 
     def _said(self, subject: Position | Argument) -> Position:
@@ -92,12 +98,11 @@ class _Unfolding:
             if (key := (is_proof, words, grounds)) in drawn:
                 continue
             drawn.add(key)
-            unremarked = is_proof or len(self._said(argument).arguments) == 1
-            if not words and unremarked and len(grounds) == 1 and grounds[0] in self._holders:
-                if grounds[0] is not self._said(argument):
-                    yield _Link("supports", grounds[0], argument.label)
-                    continue
-            yield _Link("supports", argument, argument.label)
+            # A reason that only points at one claim is drawn as an arrow from that claim.
+            said = self._said(argument)
+            points = not words and not is_proof and len(said.arguments) == 1 and len(grounds) == 1
+            direct = points and grounds[0] in self._holders and grounds[0] is not said
+            yield _Link("supports", grounds[0] if direct else argument, argument.label)
 
     def _node(self, subject: Position | Argument) -> Json:
         if isinstance(subject, Argument):

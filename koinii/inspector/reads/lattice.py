@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from contexts.names import context_name, is_built_in
 from koinii.inspector.reads.cards import cards
-from koinii.inspector.reads.lens import Json, Lens, no_context
+from koinii.inspector.reads.lens import Json, Lens
 from koinii.inspector.reads.walks import gather, newest, stored_contexts
 
 PAGE = 25
@@ -18,10 +18,9 @@ def lattice(lens: Lens, name: str | None = None) -> Json:
     if focus is None:
         related = {context for edge in edges for context in edge}
         related.update(() if lens.is_past else stored_contexts(lens))
-    elif lens.may_name(focus):
-        related = set(filter(lens.may_name, sight.seen_by(focus) | sight.viewers_of(focus)))
     else:
-        raise no_context(focus)
+        lens.require_context(focus)
+        related = set(filter(lens.may_name, sight.seen_by(focus) | sight.viewers_of(focus)))
 
     viewers = defaultdict(list)
     for viewer, seen in edges:
@@ -54,8 +53,7 @@ def _node(lens: Lens, context: str) -> Json:
 def contents(lens: Lens, name: str, before: int | None = None) -> Json:
     """What is stored in this context itself, newest first."""
     context = context_name(name)
-    if not lens.may_name(context):
-        raise no_context(context)
+    lens.require_context(context)
     lens = lens.from_context(None)
     walk = newest(lens, [context], lambda _: True, before)
     found, cursor = gather(lens, walk, lambda sentex: [sentex], PAGE)

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 from contexts.commits import AsOf, commit_record
 from contexts.errors import KoiniiError
 from contexts.instants import to_datetime, to_iso
-from contexts.names import RECORDS_PREFIX, context_name
+from contexts.names import RECORDS_PREFIX, context_name, is_built_in
 from contexts.rows import Rows
 from contexts.sentex import Sentex
 from contexts.view import View
@@ -43,9 +43,21 @@ class Lens:
     @classmethod
     def of(cls, caller: Caller, context: str | None, as_of: AsOf | None) -> Self:
         scope = caller.scope(None if context is None else context_name(context))
-        if scope is not None and not caller.kb.engine.can_read(scope):
-            raise no_context(scope)
-        return cls(caller.kb, caller.kb.engine.view(as_of), scope, caller.sight())
+        lens = cls(caller.kb, caller.kb.engine.view(as_of), scope, caller.sight())
+        if scope is not None:
+            lens.require_context(scope)
+        return lens
+
+    def require_context(self, name: str) -> None:
+        """One that is hidden is refused as one that has never existed is."""
+        lattice = self.kb.engine.present.theory.lattice
+        exists = self.may_name(name) and (
+            is_built_in(name)
+            or len(lattice.seen_by(name) | lattice.viewers_of(name)) > 1
+            or self.rows.handles_in([name], most=0) is None
+        )
+        if not exists:
+            raise KoiniiError("not-found", f"There is no context {name}; check the name.")
 
     def from_context(self, context: str | None) -> "Lens":
         return self if context == self.context else Lens(self.kb, self.view, context, self.reach)
@@ -105,7 +117,3 @@ class Lens:
 
 def iso(instant: int | None) -> str | None:
     return None if instant is None else to_iso(to_datetime(instant))
-
-
-def no_context(name: str) -> KoiniiError:
-    return KoiniiError("not-found", f"There is no context {name}; check the name.")

@@ -88,8 +88,11 @@ def _takes_part(sentex: Sentex) -> bool:
 class Judge:
     """Standings for the claims of a list. It gives none that it could not work out in full."""
 
-    def __init__(self, lens: Lens, allowance: int = MOST_NEIGHBOURS) -> None:
-        self._lens, self._left = lens, allowance
+    def __init__(
+        self, lens: Lens, each: int = MOST_NEIGHBOURS // 2, in_all: int = MOST_NEIGHBOURS
+    ) -> None:
+        """It reads at most so many sentexes for each claim, and about so many in all."""
+        self._lens, self._each, self._left = lens, each, in_all
         self._known: dict[tuple[str, int], Standing | None] = {}
 
     def __call__(self, claim: Sentex) -> Json | None:
@@ -98,13 +101,18 @@ class Judge:
         key = (self._lens.channel_of(claim), claim.handle)
         if key not in self._known:
             # However much has been spent, a small debate is still judged.
-            near = Neighbourhood(self._lens, claim, max(20, min(self._left, MOST_NEIGHBOURS // 2)))
+            near = Neighbourhood(self._lens, claim, max(20, min(self._left, self._each)))
             self._left -= near.size
             standings = {} if near.cut else near.standings()
-            for handle in [claim.handle] if near.cut else {*near.members, claim.handle}:
-                self._known[near.channel, handle] = standings.get(handle)
+            self._known[key] = None
+            for handle, member in near.members.items():
+                if not near.cut or member.text == claim.text:
+                    self._known[near.channel, handle] = standings.get(handle)
         return verdict(self._known[key])
 
 
 def verdict(standing: Standing | None) -> Json | None:
-    return None if standing is None else {"label": standing.label, "reason": standing.reason}
+    if standing is None:
+        return None
+    unopposed = standing.label == "accepted" and not standing.because
+    return {"label": standing.label, "reason": standing.reason, "unopposed": unopposed}

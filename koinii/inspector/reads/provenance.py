@@ -5,14 +5,15 @@ from itertools import islice
 from contexts.checks import not_found, require
 from contexts.feed import history_of
 from contexts.proofs import explain
+from contexts.sentences import negate
 from contexts.sentex import Sentex
 from koinii import vocabulary
 from koinii.conversation.moves import op_of
-from koinii.inspector.reads.cards import card, cards, full_card
+from koinii.inspector.reads.cards import card, cards, full_card, roll
 from koinii.inspector.reads.graph import argument_graph
 from koinii.inspector.reads.lens import Json, Lens, iso
 from koinii.inspector.reads.neighbourhood import Neighbourhood, verdict
-from koinii.inspector.reads.threads import dispute_behind, thread
+from koinii.inspector.reads.threads import dispute_behind, replies_by, thread
 
 _MOST_STEPS, _MOST_EVENTS, _MOST_USES = 200, 50, 20
 
@@ -40,6 +41,7 @@ def sentex(lens: Lens, handle: int) -> Json:
         "channel": near.channel,
         "standing": verdict(standings.get(handle)),
         "partial": near.cut,
+        "sides": _sides(lens, near, found) if handle in standings else None,
         "graph": argument_graph(lens, near, found),
         "thread": replies,
         "rebuts": cards(lens, [behind], about=True)[0]["about"] if behind else None,
@@ -47,6 +49,17 @@ def sentex(lens: Lens, handle: int) -> Json:
         **proof(lens, found),
         **_uses(lens, found),
     }
+
+
+def _sides(lens: Lens, near: Neighbourhood, claim: Sentex) -> list[Json]:
+    """Who has made or endorsed the same claim, and who its negation."""
+    lens, sides = lens.from_context(near.channel), []
+    believed = lens.view.believed(list(near.members.values()), near.channel)
+    for text in (claim.text, negate(claim.sentence).text):
+        claims = [member for member in believed if member.text == text]
+        backing = sorted(claims + replies_by(lens, vocabulary.ENDORSES, claims))
+        sides.append(roll(list(dict.fromkeys(move.creator for move in backing if move.creator))))
+    return sides
 
 
 def replies(lens: Lens, handle: int, after: int = 0) -> Json:

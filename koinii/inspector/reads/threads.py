@@ -1,9 +1,11 @@
 """A channel's threads, one thread's replies, and the latest moves."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import Any
 
 from contexts import names
-from contexts.rows import IN_CONTEXT
+from contexts.rows import IN_CONTEXT, Rows
 from contexts.sentex import Sentex
 from koinii import vocabulary
 from koinii.conversation.moves import op_of, target_of
@@ -11,11 +13,11 @@ from koinii.conversation.rebuttals import rebuttal_of
 from koinii.inspector.reads.cards import cards
 from koinii.inspector.reads.lens import Json, Lens
 from koinii.inspector.reads.neighbourhood import Judge
-from koinii.inspector.reads.walks import gather, newest
+from koinii.inspector.reads.walks import gather, is_said, newest, oldest
 
 PAGE = 20
 _PREVIEW, _MOST_COUNTED = 4, 200
-_MOST_SIBLINGS = 50
+_MOST_SIBLINGS, _MOST_BACKING = 50, 2000
 _LATEST, _REMOVALS = 12, 100
 _NOT_OPENERS = {*vocabulary.OP_OF, vocabulary.CONTESTED} - {vocabulary.QUERIES}
 _REPLIES = (
@@ -30,20 +32,26 @@ _NEXT_DISPUTE = (
 _STATES = ("IS NULL", "IS NOT NULL")
 
 
-def openers(lens: Lens, before: int | None, size: int) -> tuple[list[Sentex], int | None]:
-    """The claims, questions and conclusions that start a thread, newest first."""
+def openers(
+    lens: Lens, before: int | None, size: int, after: int | None = None
+) -> tuple[list[Sentex], int | None]:
+    """The claims, questions and conclusions that start a thread: with `after`, oldest first."""
 
     def pick(sentex: Sentex) -> list[Sentex]:
         spoken = sentex.is_move or not names.is_built_in(sentex.context)
         opens = spoken and sentex.predicate not in _NOT_OPENERS
         return [sentex] if opens and dispute_behind(lens, sentex) is None else []
 
-    walk = newest(lens, lens.seen, lambda predicate: predicate not in _NOT_OPENERS, before)
-    return gather(lens, walk, pick, size)
+    def wanted(predicate: str) -> bool:
+        return predicate not in _NOT_OPENERS
+
+    if after is None:
+        return gather(lens, newest(lens, lens.seen, wanted, before), pick, size)
+    return gather(lens, oldest(lens, lens.seen, wanted, after), pick, size)
 
 
-def threads(lens: Lens, before: int | None = None) -> Json:
-    roots, cursor = openers(lens, before, PAGE)
+def threads(lens: Lens, before: int | None = None, after: int | None = None) -> Json:
+    roots, cursor = openers(lens, before, PAGE, after)
     judge, items = Judge(lens), cards(lens, roots)
     for root, item in zip(roots, items, strict=True):
         replies, more = replies_to(lens, root, 0, _MOST_COUNTED)
@@ -74,8 +82,16 @@ def dispute_behind(lens: Lens, claim: Sentex) -> Sentex | None:
     return None
 
 
+class _ByKey(Rows):
+    """Given a key and a context, SQLite would read all that was ever removed from the context."""
+
+    def where(self, condition: str, parameters: Sequence[Any]) -> list[Sentex]:
+        return super().where(condition.replace("context = ?", "context || '' = ?"), parameters)
+
+
 def _rebuttal(lens: Lens, dispute: Sentex) -> Sentex | None:
-    return rebuttal_of(lens.rows.at(lens.commit, removed=True), dispute)
+    rows = _ByKey(lens.store, lens.commit, removed=True, guard=lens.rows.guard)
+    return rebuttal_of(rows, dispute)
 
 
 def replies_to(lens: Lens, move: Sentex, after: int, most: int) -> tuple[list[Sentex], int | None]:
@@ -89,6 +105,13 @@ def replies_to(lens: Lens, move: Sentex, after: int, most: int) -> tuple[list[Se
     )
     replies = [reply for reply in lens.load(handles[:most]).values() if reply.is_move]
     return replies, handles[most - 1] if len(handles) > most else None
+
+
+def replies_by(lens: Lens, predicate: str, moves: list[Sentex]) -> list[Sentex]:
+    """The believed replies of one kind to any of `moves`, less those disregarded where made."""
+    condition = f"target IN ({{}}) AND predicate = '{predicate}' AND negated + 0 = 0"
+    found = lens.load(lens.handles(condition, [move.handle for move in moves], _MOST_BACKING))
+    return [reply for reply in found.values() if lens.view.believed([reply], reply.context)]
 
 
 def thread(lens: Lens, root: Sentex, after: int = 0, most: int = 300) -> Json:
@@ -123,7 +146,7 @@ def thread(lens: Lens, root: Sentex, after: int = 0, most: int = 300) -> Json:
 
 def latest(lens: Lens) -> Json:
     """The last few things said or taken back, newest first."""
-    walk = newest(lens, lens.seen, lambda predicate: predicate != vocabulary.CONTESTED)
+    walk = newest(lens, lens.seen, is_said)
     said, _ = gather(lens, walk, lambda sentex: [sentex] * sentex.is_move, _LATEST)
     removed = lens.store.rows(
         "SELECT handle FROM sentexes WHERE removed <= ? ORDER BY removed DESC, handle DESC LIMIT ?",

@@ -1,4 +1,4 @@
-"""Walking the store from its newest handle down, by whichever index suits the request.
+"""Walking the store in order of handle, by whichever index suits the request.
 
 A walk may also yield handles that do not fit, to mark its progress: its reader checks each.
 """
@@ -12,10 +12,11 @@ from typing import TypeVar
 from contexts.rows import IN_CONTEXT
 from contexts.sentex import Sentex
 from koinii.inspector.reads.lens import Lens
+from koinii.vocabulary import CONTESTED
 
 _Item = TypeVar("_Item")
 _STATES = ("removed IS NULL", "removed IS NOT NULL")
-_RECENT = 2000
+_NEAREST, _STRIDE = 4000, 250
 _FEW_CONTEXTS = 3
 _BATCH = 32
 _NEGATIONS, _STRETCH = 256, 20_000
@@ -26,17 +27,20 @@ PATIENCE = 0.1
 def gather(
     lens: Lens, walk: Iterable[int], pick: Callable[[Sentex], Iterable[_Item]], size: int
 ) -> tuple[list[_Item], int | None]:
-    """About `size` of what `pick` makes of the sentexes, and the handle to go on below."""
+    """About `size` of what `pick` makes of the sentexes, and the last handle that it dealt with."""
     items: list[_Item] = []
     deadline, walk = time.monotonic() + PATIENCE, iter(walk)
+    done = None
     while batch := _take(walk, deadline):
-        for sentex in reversed(lens.load(batch).values()):
-            found = list(pick(sentex))
+        loaded = lens.load(batch)
+        for handle in batch:
+            found = list(pick(loaded[handle])) if handle in loaded else []
             if found and len(items) >= size:
-                return items, sentex.handle + 1
+                return items, done
             items += found
+            done = handle
         if time.monotonic() > deadline:
-            return items, batch[-1]
+            return items, done
     return items, None
 
 
@@ -53,6 +57,11 @@ def merged(*walks: Iterable[int]) -> Iterator[int]:
     return (handle for handle, _ in groupby(heapq.merge(*walks, reverse=True)))
 
 
+def is_said(predicate: str) -> bool:
+    """False for the engine's own note that something is disputed."""
+    return predicate != CONTESTED
+
+
 def top_of(lens: Lens, before: int | None) -> int:
     return lens.last_handle + 1 if before is None else min(before, lens.last_handle + 1)
 
@@ -63,32 +72,45 @@ def newest(
     wanted: Callable[[str], bool],
     before: int | None = None,
 ) -> Iterator[int]:
-    """The handles in `contexts` whose predicate is wanted, removed ones included.
+    """The handles in `contexts` whose predicate is wanted, removed ones included."""
+    return _walk(lens, contexts, wanted, range(top_of(lens, before) - 1, 0, -1))
 
-    The table's end serves a busy channel. For a quiet one, each context and predicate is a lane
-    of the context index that is already in order, so the lanes are merged.
-    """
-    below = top_of(lens, before)
-    if contexts is None or len(contexts) > _FEW_CONTEXTS:
-        floor = max(1, below - _RECENT)
-        for handle, context, predicate in lens.store.rows(
-            "SELECT handle, context, predicate FROM sentexes WHERE handle >= ? AND handle < ? "
-            "ORDER BY handle DESC",
-            (floor, below),
-        ):
-            if (contexts is None or context in contexts) and wanted(predicate):
-                yield handle
-        below = floor
-    if below > 1:
+
+def oldest(
+    lens: Lens, contexts: Collection[str] | None, wanted: Callable[[str], bool], after: int
+) -> Iterator[int]:
+    """As `newest`, from the other end."""
+    return _walk(lens, contexts, wanted, range(after + 1, lens.last_handle + 1))
+
+
+def _walk(
+    lens: Lens, contexts: Collection[str] | None, wanted: Callable[[str], bool], span: range
+) -> Iterator[int]:
+    """The nearest rows of the table serve a busy channel. For a quiet one, each context and
+    predicate is a lane of the context index that is already in order, so the lanes are merged."""
+    if span and (contexts is None or len(contexts) > _FEW_CONTEXTS):
+        for start in range(0, min(len(span), _NEAREST), _STRIDE):
+            condition, bounds = _within(span[start : start + _STRIDE])
+            sql = f"SELECT handle, context, predicate FROM sentexes WHERE {condition}"
+            for handle, context, predicate in lens.store.rows(sql, bounds):
+                if (contexts is None or context in contexts) and wanted(predicate):
+                    yield handle
+        span = span[_NEAREST:]
+    if span:
         lanes = [
-            _lane(lens, state, context, predicate, below)
+            _lane(lens, state, context, predicate, span)
             for state in _STATES
             for context in (_distinct(lens, "context", state) if contexts is None else contexts)
             if lens.may_name(context)
             for predicate in _distinct(lens, "predicate", f"{state} AND context = ?", context)
             if wanted(predicate)
         ]
-        yield from merged(*lanes)
+        yield from heapq.merge(*lanes, reverse=span.step < 0)
+
+
+def _within(span: range) -> tuple[str, list[int]]:
+    order = "DESC" if span.step < 0 else "ASC"
+    return f"handle BETWEEN ? AND ? ORDER BY handle {order}", sorted((span[0], span[-1]))
 
 
 def stored_contexts(lens: Lens) -> list[str]:
@@ -108,14 +130,20 @@ def _distinct(lens: Lens, column: str, condition: str, *parameters: str) -> Iter
         yield value
 
 
-def _lane(lens: Lens, state: str, context: str, predicate: str, below: int) -> Iterator[int]:
-    sql = (
-        f"SELECT handle FROM sentexes WHERE {IN_CONTEXT} AND predicate = ? AND {state} "
-        "AND handle < ? ORDER BY handle DESC LIMIT 16"
-    )
-    while found := lens.store.rows(sql, (context, predicate, below)):
+def _lane(lens: Lens, state: str, context: str, predicate: str, span: range) -> Iterator[int]:
+    size = 1
+    while span:
+        condition, bounds = _within(span)
+        found = lens.store.rows(
+            f"SELECT handle FROM sentexes WHERE {IN_CONTEXT} AND predicate = ? AND {state} "
+            f"AND {condition} LIMIT ?",
+            (context, predicate, *bounds, size),
+        )
         yield from (handle for (handle,) in found)
-        below = found[-1][0]
+        if len(found) < size:
+            return
+        # Most lanes are never asked for a second handle.
+        span, size = span[span.index(found[-1][0]) + 1 :], _BATCH
 
 
 def negations(lens: Lens, before: int | None) -> Iterator[int]:

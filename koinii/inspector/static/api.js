@@ -18,7 +18,7 @@ export function takeToken() {
   const found = location.hash.match(/[#?&]token=([^&]*)/);
   if (!found) return;
   keepToken(found[1]);
-  const rest = location.hash.replace(found[0], found[0][0] === "?" ? "?" : "");
+  const rest = location.hash.replace(found[0], found[0][0] === "?" ? "?" : "").replace(/\?$/, "");
   history.replaceState(null, "", rest.startsWith("#") ? rest : "#/threads");
 }
 
@@ -48,11 +48,11 @@ export function read(name, parameters = {}) {
 }
 
 /** A page of a list. The server gives up a long search early, so an empty page is followed up. */
-export async function readPage(name, parameters = {}) {
+export async function readPage(name, parameters = {}, cursor = "before") {
   const address = location.hash;
-  let page = await read(name, { ...parameters, before: current().parameters.before });
+  let page = await read(name, { ...parameters, [cursor]: current().parameters[cursor] });
   while (!page.items.length && page.cursor && address === location.hash) {
-    page = await read(name, { ...parameters, before: page.cursor });
+    page = await read(name, { ...parameters, [cursor]: page.cursor });
   }
   return page;
 }

@@ -5,14 +5,14 @@ import { arrow, box, canvas } from "./drawing.js";
 import { badge, words } from "./moves.js";
 import { href } from "./route.js";
 
-const ACROSS = 44, DOWN = 10, LINE = 17, NARROWEST = 190, WIDEST = 340;
+const ACROSS = 44, DOWN = 10, LINE = 17, NARROWEST = 190, ROOMY = 230, WIDEST = 340, HIGHEST_ROOT = 220;
 
 export function argumentGraph(nodes, room) {
-  const places = nodes.map((node) => ({ node, children: [], depth: 0 }));
+  const places = nodes.map((node) => ({ node, children: [], relations: new Set(), depth: node.depth }));
   for (const place of places.slice(1)) {
-    place.parent = places[place.node.parent];
+    place.parent = places[place.node.links[0].to];
     place.parent.children.push(place);
-    place.depth = place.parent.depth + 1;
+    for (const { to, relation } of place.node.links) places[to].relations.add(relation);
   }
   const columns = 1 + Math.max(...places.map((place) => place.depth));
   const width = Math.floor(Math.max(NARROWEST, Math.min(WIDEST, (room + ACROSS) / columns - ACROSS)));
@@ -20,13 +20,15 @@ export function argumentGraph(nodes, room) {
     Object.assign(place, { x: place.depth * (width + ACROSS), width, height: heightOf(place.node, width) });
   }
   const height = stack(places);
-  return canvas(
-    columns * (width + ACROSS) - ACROSS,
+  const across = columns * (width + ACROSS) - ACROSS;
+  const picture = canvas(
+    across,
     height,
     "Argument graph",
-    places.slice(1).map(edge),
+    places.map((place) => place.node.links.map((link) => edge(place, link, places[link.to]))),
     readingOrder(places[0]).map((place) => box(place, nodeOf(place))),
   );
+  return [picture, across > room && el("p.muted", null, "Scroll sideways for the rest →")];
 }
 
 const readingOrder = (place) => [place, ...place.children.flatMap(readingOrder)];
@@ -52,28 +54,28 @@ function stack(places) {
   settle(places[0], 0);
   const height = Math.max(...floors) - DOWN;
   // The claim stays on the first screen, however tall the graph.
-  places[0].y = Math.min(140, ((floors[1] ?? floors[0]) - DOWN - places[0].height) / 2);
-  places[0].y = Math.max(0, places[0].y);
+  const root = places[0], children = root.children;
+  const middle = (children[0].y + children.at(-1).y + children.at(-1).height - root.height) / 2;
+  root.y = Math.max(0, Math.min(HIGHEST_ROOT, middle, height - root.height));
   return height;
 }
 
-function edge({ node, parent, x, y, height }) {
-  const mixed = new Set(parent.children.map((child) => child.node.relation)).size > 1;
-  const shift = mixed ? (node.relation === "attacks" ? 9 : -9) : 0;
+function edge({ x, y, height }, { relation, label }, parent) {
+  const shift = parent.relations.size > 1 ? (relation === "attacks" ? 9 : -9) : 0;
   const to = { x: parent.x + parent.width, y: parent.y + parent.height / 2 + shift };
-  return arrow({ x, y: y + height / 2 }, to, `${node.relation} ${node.link === "rejected" ? "fallen" : ""}`);
+  return arrow({ x, y: y + height / 2 }, to, `${relation} ${label === "rejected" ? "fallen" : ""}`);
 }
 
-function nodeOf({ node, parent }) {
+function nodeOf({ node, parent, width }) {
   const { card, kind, label, agents, holders, more, repeated } = node;
   const others = holders > 2 ? ` +${holders - 2}` : "";
   const who = agents.slice(0, 2).join(", ") + others || (kind === "proof" ? "Proof" : card.context);
   const unspoken = kind === "proof" ? "It follows by a rule" : "Reason, from these grounds";
-  const relation = parent ? `${node.relation} #${parent.node.card.handle}` : "in view";
+  const relation = parent ? `${node.links[0].relation} #${parent.node.card.handle}` : "in view";
   return el(
     `a.node.${kind}.${label}${repeated ? ".repeated" : ""}${parent ? "" : ".focus"}`,
     { href: href("sentex", card.handle), title: `#${card.handle}, ${relation}\n${card.words}` },
-    el("span.line", null, el("bdi", null, who), badge({ label })),
+    el("span.line", null, el("span", null, width >= ROOMY && `#${card.handle} `, el("bdi", null, who)), badge({ label })),
     card.words || !["proof", "reason"].includes(kind) ? words(card) : el("i.words", null, unspoken),
     (repeated || more > 0) && el("span.line", null, el("span", null, repeated ? "also drawn elsewhere" : `+${more} more: open it`)),
   );

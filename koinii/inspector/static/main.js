@@ -52,7 +52,7 @@ async function draw(isNewPage) {
     showOutline(outline.value);
     timeline.show(outline.value);
   }
-  const error = content.reason ?? outline.reason;
+  const error = outline.reason ?? content.reason;
   const fresh = el("div", null, error ? trouble(error, () => redraw(true)) : content.value);
   const isWriting = CONSOLES.includes(route.page) ? byId("query") : main.querySelector("input:focus");
   if (isNewPage) open(fresh);

@@ -1,7 +1,7 @@
 // Drawing a move: who, what, how it stands, and what it quotes.
 
 import { el } from "./dom.js";
-import { when } from "./parts.js";
+import { number, when } from "./parts.js";
 import { href } from "./route.js";
 
 const VERBS = {
@@ -18,7 +18,7 @@ const VERBS = {
   disregard: "disregards",
 };
 const NOUNS = { query: "question", justify: "reason", endorse: "endorsement", supersede: "correction" };
-const REMOVALS = { swept: "swept with what it named", unsupported: "no longer follows" };
+const REMOVALS = { swept: "swept", unsupported: "no longer follows" };
 const ABOUT = { justify: "for", answer: "to", vote: "on" };
 const DEEPEST = 6;
 
@@ -33,10 +33,16 @@ export function agentLink(name) {
   return el("a.agent", { href: href("agent", name) }, avatar(name), el("bdi", null, name));
 }
 
+export function roll({ agents, more_agents }) {
+  return [agents.map(agentLink), more_agents > 0 && el("span", null, `and ${number(more_agents)} more`)];
+}
+
 export const contextLink = (name) => el("a", { href: href("contexts", name) }, name);
 export const handleLink = (handle) => el("a.handle", { href: href("sentex", handle) }, `#${handle}`);
 
 export function badge(standing) {
+  // A green tick on everything that no one has answered would read as approval.
+  if (standing?.unopposed) return el("span.badge", { title: "Accepted, since nobody opposes it." }, "unopposed");
   return standing && el(`span.badge.${standing.label}`, { title: standing.reason }, standing.label);
 }
 
@@ -70,7 +76,8 @@ export function quote(card, lead) {
     null,
     lead && el("span.muted", null, `${lead} `),
     linkedWords(card),
-    el("span.muted", null, " ", el("bdi", null, source)),
+    " ",
+    el("bdi.muted.source", null, source),
   );
 }
 
@@ -107,8 +114,8 @@ export function move(card, { item = false, brief = false, linked = true, verb = 
       el("span.stamp", null, !brief && `${when(card.time)} · `, handle),
     ),
     card.words && (linked ? linkedWords(card, item) : words(card)),
-    card.cites?.map((cited) => quote(cited, "because")),
     card.about && quote(card.about, ABOUT[card.op]),
+    card.cites?.map((cited) => quote(cited, "because")),
     card.more != null && el("a.muted", { href: href("sentex", card.handle, { after: card.more || null }) }, "More replies →"),
   );
 }

@@ -32,12 +32,18 @@ export function scope() {
   return `${cx ? ` in ${cx}` : ""}${at ? ` as of commit ${at}` : ""}`;
 }
 
-export function pager(cursor, parameter = "before", [first, next] = ["Newest", "Older"]) {
-  const isFirst = !current().parameters[parameter];
+/** Each tab is a title, its link, and whether it is the current one. */
+export function tabs(label, choices) {
+  const link = ([title, href, isCurrent]) => el("a", { href, "aria-current": isCurrent && "page" }, title);
+  return el("nav.tabs", { "aria-label": label }, choices.map(link));
+}
+
+export function pager(cursor, parameter = "before", [first, next] = ["Newest", "Older"], start = null) {
+  const isFirst = !Number(current().parameters[parameter]);
   return (!isFirst || cursor != null) && el(
     "nav.pager",
     { "aria-label": "More" },
-    !isFirst && el("a", { href: here({ [parameter]: null }), "data-item": true }, `← ${first}`),
+    !isFirst && el("a", { href: here({ [parameter]: start }), "data-item": true }, `← ${first}`),
     cursor != null && el("a", { href: here({ [parameter]: cursor }), rel: "next", "data-item": true }, `${next} →`),
   );
 }

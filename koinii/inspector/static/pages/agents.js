@@ -3,7 +3,7 @@
 import { read, readPage } from "../api.js";
 import { el } from "../dom.js";
 import { agentLink, avatar, contextLink, move, moveCard } from "../moves.js";
-import { counted, empty, facts, heading, pager, panel, scope } from "../parts.js";
+import { counted, empty, facts, heading, pager, panel, scope, tabs } from "../parts.js";
 import { href } from "../route.js";
 
 export async function agents({ parameters: { after, q } }) {
@@ -36,14 +36,13 @@ function tile({ name, last: [last] }) {
 export async function agent({ argument: name, parameters: { show } }) {
   const all = show === "moves";
   const { agent: profile, items, cursor } = await readPage(all ? "agent-moves" : "positions", { name });
-  const tab = (title, value, isCurrent) => el("a", { href: href("agent", name, { show: value }), "aria-current": isCurrent && "page" }, title);
   const shown = (card) => card.how === "endorse"
     ? el("article.card", null, el("p.eyebrow", null, "Endorsed"), move(card, { item: true }))
     : moveCard(card);
   const links = (names) => names.length && names.map((context) => el("div", null, contextLink(context)));
   return [
     heading([avatar(profile.name), profile.display_name], all ? `Every move${scope()}, removed ones included.` : `What this agent has claimed, answered or endorsed${scope()}, and still holds.`),
-    el("nav.tabs", { "aria-label": "Show" }, tab("Positions", null, !all), tab("All moves", "moves", all)),
+    tabs("Show", [["Positions", href("agent", name), !all], ["All moves", href("agent", name, { show: "moves" }), all]]),
     el(
       "div.columns",
       null,

@@ -7,7 +7,7 @@ import { moveCard } from "../moves.js";
 import { counted, empty, heading, pager } from "../parts.js";
 import { href } from "../route.js";
 
-const WIDTH = 200, HEIGHT = 44, ACROSS = 90, DOWN = 8, HIGHEST_START = 200;
+const WIDTH = 230, HEIGHT = 44, ACROSS = 80, DOWN = 8, HIGHEST_START = 200;
 
 export async function contexts({ argument: name }) {
   const [lattice, contents] = await Promise.all([read("lattice", { name }), name && readPage("contents", { name })]);
@@ -44,9 +44,9 @@ function picture({ nodes, edges, focus }) {
   });
   const boxes = nodes.map(({ name, kind, agent }) => box(places.get(name), el(
     `a.node.${agent ? "of-agent" : kind}${name === focus ? ".focus" : ""}`,
-    { href: href("contexts", name), title: name, "data-item": true },
-    el("span.name", null, name),
-    el("span.line", null, el("bdi", null, agent ? `agent ${agent}` : kind)),
+    { href: href("contexts", name), title: agent ? `${name}, where ${agent} writes` : name, "data-item": true },
+    el("bdi.name", null, agent ?? name),
+    el("span.line", null, el("bdi", null, agent ? name : kind)),
   )));
   return canvas(Math.max(1, columns.length) * (WIDTH + ACROSS) - ACROSS, height, "Context lattice", arrows, boxes);
 }

@@ -2,8 +2,8 @@
 
 import { readPage } from "../api.js";
 import { el } from "../dom.js";
-import { agentLink, badge, linkedWords, move, quote, reasoned } from "../moves.js";
-import { empty, heading, number, pager, scope } from "../parts.js";
+import { badge, linkedWords, move, quote, reasoned, roll } from "../moves.js";
+import { empty, heading, pager, scope } from "../parts.js";
 import { current, href } from "../route.js";
 
 export async function disputes() {
@@ -27,17 +27,17 @@ function dispute({ kind, state, conflict, channel, sides: [pro, con] }) {
       el("div.move-head", null, notes.map((note) => note && el("span.badge", null, note)), el("a", { href: href("sentex", pro.claim.handle) }, "Argument →")),
     ),
     kind !== "negation" && quote(con.claim, "against"),
+    pro.standing && el("p.muted", null, reasoned(pro.standing.reason)),
     el("div.sides", null, side("For", pro), side("Against", con)),
   );
 }
 
-function side(title, { claim, standing, agents, more_agents, grounds, more_grounds, derived }) {
+function side(title, { claim, standing, grounds, more_grounds, derived, ...backers }) {
   return el(
     "section.side",
     { "aria-label": title },
     el("div.side-head", null, el("span.eyebrow", null, title), badge(standing)),
-    el("div.agents", null, agents.map(agentLink), more_agents > 0 && `and ${number(more_agents)} more`, derived && el("span.muted", null, "follows by a rule")),
-    standing && el("p.muted", null, reasoned(standing.reason)),
+    el("div.agents", null, roll(backers), derived && el("span.muted", null, backers.agents.length ? "and by a rule" : "By a rule")),
     grounds.map((ground) => move(ground, { brief: true })),
     !grounds.length && !derived && el("p.muted", null, el("i", null, "No grounds given.")),
     more_grounds && el("p", null, el("a.muted", { href: href("sentex", claim.handle) }, "More grounds →")),

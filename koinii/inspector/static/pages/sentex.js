@@ -3,7 +3,7 @@
 import { read } from "../api.js";
 import { argumentGraph } from "../argument-graph.js";
 import { byId, el } from "../dom.js";
-import { agentLink, badge, contextLink, move, quote, reasoned, removalOf } from "../moves.js";
+import { agentLink, badge, contextLink, move, quote, reasoned, removalOf, roll } from "../moves.js";
 import { facts, heading, pager, panel, when } from "../parts.js";
 import { here } from "../route.js";
 
@@ -48,7 +48,7 @@ export async function sentex({ argument: handle, parameters: { after } }) {
   ];
 }
 
-function subject({ card, standing, status, channel, partial, rebuts, corrects, corrected_by }) {
+function subject({ card, standing, sides, status, channel, partial, rebuts, corrects, corrected_by }) {
   const before = card.removed && el("a", { href: here({ at: card.removed - 1 }) }, "See it just before");
   return el(
     "article.card.subject",
@@ -57,7 +57,8 @@ function subject({ card, standing, status, channel, partial, rebuts, corrects, c
     rebuts && quote(rebuts, "in dispute of"),
     corrects && quote(corrects, "corrects"),
     corrected_by && quote(corrected_by, "corrected by"),
-    standing && el(`p.notice.${standing.label}`, null, badge(standing), `in ${channel}. `, reasoned(standing.reason)),
+    standing && el(`p.notice.${standing.label}`, null, badge({ label: standing.label }), `in ${channel}. `, reasoned(standing.reason)),
+    sides?.map((side, place) => side.agents.length > 0 && el("div.agents", null, el("span.eyebrow", null, place ? "Against" : "For"), roll(side))),
     card.removed && el("p.notice.rejected", null, `Gone since commit ${card.removed}: ${removalOf(card)}. `, before),
     STATUSES[status] && el("p.notice.undecided", null, STATUSES[status]),
     partial && el("p.notice.undecided", null, "This debate is too large to read whole. The standings here come from the moves nearest to this one, and the rest may change them; koinii standing reads them all."),

@@ -3,7 +3,7 @@
 import { read, readPage } from "../api.js";
 import { el } from "../dom.js";
 import { move } from "../moves.js";
-import { counted, empty, heading, pager, panel, scope } from "../parts.js";
+import { counted, empty, heading, pager, panel, scope, tabs } from "../parts.js";
 import { href } from "../route.js";
 
 const KINDS = {
@@ -15,16 +15,22 @@ const KINDS = {
   gone: ["removed reply", "removed replies"],
 };
 
-export async function threads() {
-  const [page, latest] = await Promise.all([readPage("threads"), read("latest")]);
-  const top = heading("Threads", `Claims, questions and conclusions${scope()}, newest first. Open one to see why it stands or falls.`);
+export async function threads({ parameters: { after } }) {
+  const [page, latest] = await Promise.all([readPage("threads", {}, after ? "after" : "before"), read("latest")]);
+  const top = el(
+    "div.panel-head",
+    null,
+    heading("Threads", `Claims, questions and conclusions${scope()}. Open one to see why it stands or falls.`),
+    tabs("Order", [["Newest first", href("threads"), !after], ["From the start", href("threads", "", { after: 0 }), Boolean(after)]]),
+  );
+  const paging = after ? pager(page.cursor, "after", ["Start", "Later"], 0) : pager(page.cursor);
   if (!page.items.length) {
-    return [top, empty("Nothing has been said", `There are no moves${scope()}. New ones appear here as they are made.`), pager(null)];
+    return [top, empty("Nothing has been said", `There are no moves${scope()}. New ones appear here as they are made.`), paging];
   }
   return [top, el(
     "div.columns",
     null,
-    el("div.list", null, page.items.map(thread), pager(page.cursor)),
+    el("div.list", null, page.items.map(thread), paging),
     el("aside.rail", null, panel("Latest moves", latest.items.map(event))),
   )];
 }
