@@ -3,11 +3,14 @@
 import json
 from typing import Any
 
+import orjson
+
 from kip_bridge.errors import KipError
-from kip_bridge.limits import ARTIFACT_BYTES
+from kip_bridge.limits import ARTIFACT_BYTES, NESTING_DEPTH
 from kip_bridge.operands import mismatch, read_number
 from kip_bridge.schema.values import Json, brief, portable
 
+_ORJSON_DEPTH = 255
 _WRAPPING = 8
 """A value may nest as deep inside a Capsule's record as it could when it was written."""
 
@@ -21,6 +24,8 @@ def read_artifact(artifact: Any, what: str) -> Json:
         parsed = artifact if isinstance(artifact, dict) else _parse(artifact)
         if not isinstance(parsed, dict):
             raise ValueError("it is not a JSON object")
+        if parsed is not artifact and _is_plainly_portable(parsed):
+            return parsed
         checked: Json = portable(parsed, "a value", -_WRAPPING)
     except RecursionError:
         raise _not_portable(what, "it nests too deeply") from None
@@ -29,6 +34,17 @@ def read_artifact(artifact: Any, what: str) -> Json:
     except (ValueError, KipError) as problem:
         raise _not_portable(what, str(problem).rstrip(".")) from None
     return checked
+
+
+def _is_plainly_portable(parsed: Any) -> bool:
+    """Far quicker than a walk: orjson refuses surrogates, large integers and deep nesting."""
+    for _ in range(_ORJSON_DEPTH - NESTING_DEPTH - _WRAPPING):
+        parsed = [parsed]
+    try:
+        orjson.dumps(parsed, option=orjson.OPT_STRICT_INTEGER)
+    except orjson.JSONEncodeError:
+        return False
+    return True
 
 
 def check_size(size: int, what: str) -> None:
@@ -43,9 +59,13 @@ def _not_portable(what: str, cause: str) -> KipError:
 
 def _parse(content: str | bytes) -> Any:
     text = content.decode() if isinstance(content, bytes) else content
+    if not text or text.isspace():
+        raise ValueError("it is empty")
     if text.startswith("\ufeff"):
         raise ValueError("KIP forbids its byte order mark; save it as UTF-8 without a BOM")
-    return json.loads(text, object_pairs_hook=_object, parse_float=read_number)
+    return json.loads(
+        text, object_pairs_hook=_object, parse_float=read_number, parse_constant=read_number
+    )
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Json:

@@ -19,6 +19,8 @@ def capsule(kip, home):
         ('"name"', '"na\\u006de": 1, "name"', "ArtifactParseError", "appears twice"),
         ("kip-jcs-safe-v1", "kip-draft-canonical-json-v1", "UnsupportedCapability", "profile"),
         (": 0.5", ": 9007199254740992", "ArtifactParseError", "within"),
+        (": 0.5", ": -9007199254740992", "ArtifactParseError", "within"),
+        (": 0.5", ": -Infinity", "ArtifactParseError", "finite"),
         (": 0.5", ": 1e-999", "ArtifactParseError", "too small"),
         (": 0.5", ": NaN", "ArtifactParseError", "finite"),
         (": 0.5", ": " + "[" * 100 + "]" * 100, "ArtifactParseError", "deep"),
