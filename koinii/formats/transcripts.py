@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import blake2b
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import orjson
 
-from contexts import retries
 from contexts.errors import KoiniiError, excerpt
 from contexts.limits import MAX_TERM_LENGTH
+from koinii.formats.bookmarks import Bookmark
 from koinii.formats.report import ImportReport, Progress, Skipped
 from koinii.operations.caller import Caller
 from koinii.operations.labels import Script
@@ -32,32 +32,37 @@ def import_transcript(
     channel: str | None = None,
     progress: Progress | None = None,
 ) -> ImportReport:
-    """Run a transcript as the owner, in one commit. Importing it again adds nothing.
+    """Run a transcript as the owner, in one commit, but for the lines imported before.
 
     `channel` is where the lines that name no channel or context take place.
     """
     report, journal = ImportReport(files=1), kb.engine.journal
-    with open_text(Path(path)) as file:
+    with open_text(Path(path)) as file, kb.transaction():
         # Replaying would not do: a claim that a later line retracts would be made afresh.
-        digest, total = _digest(file, str(path), channel)
+        bookmark = Bookmark(journal, channel, read_operations(file, str(path)))
+        done, total = bookmark.imported, bookmark.total
         if not total:
             raise KoiniiError("empty-file", f"{path} holds no operation; check that it was saved.")
+        if done == total:
+            report.counts["transcripts already imported"] += 1
+            return report
+        if done:
+            report.counts["lines already imported"] = done
+        report.counts["transcript lines"] = total - done
+        before, script = journal.last_handle, Script(Caller.owner(kb))
+        script.labels.update(bookmark.labels)
         file.seek(0)
-        with kb.transaction():
-            if retries.recall(journal, "transcript", digest, digest) is not None:
-                report.counts["transcripts already imported"] += 1
-                return report
-            before, script = journal.last_handle, Script(Caller.owner(kb))
-            report.counts["transcript lines"] = total
-            for done, (where, body) in enumerate(read_operations(file, str(path))):
-                try:
-                    _run(script, body, channel, where, report)
-                except KoiniiError as error:
-                    raise KoiniiError(error.code, f"{where}: {error.message}") from None
-                if progress and not done % _PROGRESS_EVERY:
-                    progress(done, total)
-            retries.remember(journal, "transcript", digest, digest, "")
-            report.added = journal.last_handle - before
+        # Lines that its writer has added since they were counted wait for the next import.
+        for where, body in islice(read_operations(file, str(path)), done, total):
+            try:
+                _run(script, body, channel, where, report)
+            except KoiniiError as error:
+                raise KoiniiError(error.code, f"{where}: {error.message}") from None
+            if progress and not done % _PROGRESS_EVERY:
+                progress(done, total)
+            done += 1
+        bookmark.move_to_end(script.labels)
+        report.added = journal.last_handle - before
     if progress:
         progress(total, total)
     return report
@@ -74,18 +79,6 @@ def _run(script: Script, body: Any, channel: str | None, where: str, report: Imp
         report.counts[operation.name] += 1
     else:
         report.skipped.append(Skipped("read", where, "a read changes nothing"))
-
-
-def _digest(file: TextIO, name: str, channel: str | None) -> tuple[str, int]:
-    """Of what the lines say, however they are spaced or ordered within; and their number."""
-    digest, total = blake2b(orjson.dumps(channel)), 0
-    for where, body in read_operations(file, name):
-        try:
-            digest.update(orjson.dumps(body, option=orjson.OPT_SORT_KEYS))
-        except TypeError:
-            raise KoiniiError("too-deep", f"{where}: No operation nests so deep.") from None
-        total += 1
-    return digest.hexdigest(), total
 
 
 def read_operations(file: TextIO, name: str) -> Iterator[tuple[str, Any]]:

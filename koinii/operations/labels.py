@@ -17,6 +17,12 @@ _STRING_OR_LABEL = re.compile(
 )
 
 
+def labels_in(body: object) -> list[str]:
+    """The labels that an operation, not yet checked, gives to its results."""
+    given = map(body.get, _LABELLED) if isinstance(body, dict) else ()
+    return [label for label in given if isinstance(label, str)]
+
+
 class Script:
     """Runs operations in turn, keeping their labels. The transaction is its user's to open."""
 
