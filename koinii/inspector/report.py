@@ -26,6 +26,7 @@ from koinii.knowledge_base import KnowledgeBase
 _Item = TypeVar("_Item")
 MOST_THREADS, MOST_DISPUTES, MOST_REPLIES = 5000, 1000, 6000
 """Beyond these a browser could not open the file. The report says what it leaves out."""
+_BETWEEN_REPORTS = 100
 _STYLES = ("theme.css", "moves.css", "report.css")
 
 
@@ -65,7 +66,8 @@ def write_report(
         for root in started:
             with reading:
                 write(parts.thread(*_thread(lens, judge, root), anchored))
-            tell(next(done), len(roots))
+            if not (written := next(done)) % _BETWEEN_REPORTS:
+                tell(written, len(roots))
     write(parts.section("agent", len(agents), False))
     write(parts.agents(agents))
     write("</main></body></html>")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
+from contexts.access.restricted import RestrictedEngine
 from contexts.commits import AsOf, commit_record
 from contexts.errors import KoiniiError
 from contexts.instants import to_datetime, to_iso
@@ -15,6 +16,7 @@ from koinii.knowledge_base import KnowledgeBase
 from koinii.operations.caller import Caller
 
 Json: TypeAlias = dict[str, Any]
+_FEW = 1500
 
 
 class Lens:
@@ -43,7 +45,11 @@ class Lens:
     @classmethod
     def of(cls, caller: Caller, context: str | None, as_of: AsOf | None) -> Self:
         scope = caller.scope(None if context is None else context_name(context))
-        lens = cls(caller.kb, caller.kb.engine.view(as_of), scope, caller.sight())
+        engine, reach = caller.kb.engine, caller.sight()
+        if reach is None and isinstance(engine, RestrictedEngine):
+            # Its rows hide the rest anyway, but only after reading it.
+            reach = engine.sight.contexts
+        lens = cls(caller.kb, engine.view(as_of), scope, reach)
         if scope is not None:
             lens.require_context(scope)
         return lens
@@ -94,6 +100,11 @@ class Lens:
                 values,
             )
         ]
+
+    @cached_property
+    def few_handles(self) -> list[int] | None:
+        """All that were ever in sight, if they are few enough to look through."""
+        return None if self.seen is None else self.rows.handles_in(self.seen, _FEW)
 
     def is_linked(self, context: str) -> bool:
         """Whether the lattice had it by then."""

@@ -149,6 +149,8 @@ def _lane(lens: Lens, state: str, context: str, predicate: str, span: range) -> 
 def negations(lens: Lens, before: int | None) -> Iterator[int]:
     """The handles of negated sentexes that were stored at the lens's commit."""
     below = top_of(lens, before)
+    if lens.few_handles is not None:
+        return (handle for handle in reversed(lens.few_handles) if handle < below)
     live = _live_negations(lens, below)
     return merged(live, _removed_negations(lens, below)) if lens.is_past else live
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 import koinii
-from koinii.inspector.reads import disputes, neighbourhood, threads, walks
+from koinii.inspector.reads import disputes, lens, neighbourhood, threads, walks
 
 
 def every(read, page, cursor="before", start=None, **parameters):
@@ -56,6 +56,7 @@ def scraps(request, monkeypatch):
         for name, value in {"_NEAREST": 8, "_STRIDE": 4, "_STRETCH": 5, "_BATCH": 2}.items():
             monkeypatch.setattr(walks, name, value)
         monkeypatch.setattr(walks, "PATIENCE", -1)
+        monkeypatch.setattr(lens, "_FEW", 3)
         monkeypatch.setattr(disputes, "PAGE", 2)
 
 
@@ -125,6 +126,16 @@ def test_a_thread_is_the_engines_with_its_swept_replies(kb, atlas, boreas, cyra,
         (False, "retracted"),
     ]
     assert read("latest")["items"][0]["event"] == "removed"
+
+
+def test_search_keeps_to_the_channel_and_finds_what_has_gone(kb, atlas, read, scraps):
+    noisy = kb.channel("CxNoise").join("Dora")
+    with kb.transaction():
+        said = [(atlas.say(f"Router {n}"), noisy.say(f"router {n}"))[0] for n in range(70)]
+    atlas.retract(said[-1])
+    found = every(read, "search", context="CxDeploy", q="ROUTER")
+    assert [card["handle"] for card in found] == said[::-1]
+    assert found[0]["removal"] == "retracted" and len(every(read, "search", q="router")) == 140
 
 
 def test_a_crowd_of_replies_comes_in_pages(kb, atlas, boreas, read):
