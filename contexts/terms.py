@@ -132,7 +132,7 @@ class Collection(_Printed):
                     text = show(item)
             # Checked as it grows, since a few shared members can print as gigabytes.
             length += len(text) + 1
-            if length > MAX_TERM_LENGTH:
+            if length >= MAX_TERM_LENGTH:
                 raise too_long()
             items.append(item)
             texts.append(text)

@@ -189,8 +189,8 @@ def kip_search(engine: Engine) -> Iterator[Finding]:
                 yield Finding("index", f"The searched text of {element_id} is out of date.", cure)
     rule = "SELECT number FROM kip_vectors v WHERE NOT EXISTS (SELECT 1 FROM kip_texts t "
     for (number,) in store.stream(rule + "WHERE t.number = v.number AND entries <> '')"):
-        cure = partial(store.rows, "DELETE FROM kip_vectors WHERE number = ?", (number,))
-        yield Finding("index", f"Vector {number} is of no text.", cure)
+        delete = partial(store.rows, "DELETE FROM kip_vectors WHERE number = ?", (number,))
+        yield Finding("index", f"Vector {number} is of no text.", delete)
     yield from word_index(store, index.WORDS, partial(index.word_entries, store))
 
 

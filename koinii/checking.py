@@ -12,7 +12,9 @@ def check(engine: Engine, repair: bool, progress: integrity.Progress | None) -> 
         raise forbidden(f"{engine.principal} cannot check the knowledge base")
     with engine.reading:
         if engine.journal.depth or (repair and engine.reading.depth > 1):
-            raise KoiniiError("bad-input", "A check cannot run inside a transaction; end it first.")
+            raise KoiniiError(
+                "in-transaction", "A check cannot run inside a transaction; end it first."
+            )
         layers = _layers(engine)
     return integrity.check(engine, layers, repair=repair, progress=progress)
 

@@ -36,8 +36,8 @@ def passes(layers: Sequence[Layer]) -> list[Pass]:
                 cure = partial(store.rows, statement) if name in derived else None
                 yield Finding("missing", f"The {kind} {name} is missing.", cure)
         for name in set(word_indexes) - there:
-            cure = partial(store.create_word_index, name)
-            yield Finding("missing", f"The word index {name} is missing.", cure)
+            create = partial(store.create_word_index, name)
+            yield Finding("missing", f"The word index {name} is missing.", create)
 
     def the_values(engine: Engine) -> Iterator[Finding]:
         store = engine.store

@@ -89,7 +89,7 @@ def use_kip(kb):
     evidence = 'CREATE EVIDENCE ?e { SET FIELDS { evidence_class: "message", payload: :text } }'
     note = made(evidence, text="Paris " + " ".join(map(str, range(1000, 1500))))
     first = nexus.run(ASSERT, who=alice, zone="+08:00")["handles"]["a"]
-    citing = ASSERT.replace("mode:", "evidence: :note, mode:")
+    citing = ASSERT.replace("mode:", "evidence: :note, confidence: 0.9, mode:")
     nexus.run(f"{citing} SUPERSEDING :old", who=alice, zone="+01:00", note=note, old=first)
     activity = 'CREATE ACTIVITY ?x { SET FIELDS { activity_class: "review" } }'
     nexus.execute(

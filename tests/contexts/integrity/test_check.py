@@ -205,7 +205,7 @@ def test_many_faults_are_counted_and_some_are_named(kb):
 def test_only_the_owner_checks_and_not_in_a_transaction(kb, refused):
     refused("forbidden", kb.acting_as("reader").check)
     with kb.transaction():
-        refused("bad-input", kb.check)
+        refused("in-transaction", kb.check)
 
 
 def test_the_command(tmp_path, capsys):
