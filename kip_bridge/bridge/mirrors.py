@@ -78,6 +78,8 @@ class Mirrors:
         return bool(record and self._engine.supports.resting_on([record]))
 
     def _mirror(self, tx: Transaction, move: Sentex, earlier: Element | None) -> Element:
+        if earlier and earlier["mode"] == "imported":
+            return earlier
         endorsed = self._endorsed_by(move)
         said, members = endorsed or move, _qualifiers(move, endorsed)
         if earlier and all(earlier.get(name) == members.get(name) for name in _VARYING):
