@@ -61,6 +61,9 @@ class Store(ABC):
         `before` fills the marks ahead of the first list. Long lists are run in parts.
         """
         values = list(values)
+        if len(values) == 1:
+            statement, _, lists = _with_lists(sql, 1)
+            return self.rows(statement, [*before, *values * lists])
         found: list[Row] = []
         for start in range(0, len(values), _LIST_SIZES[-1]):
             part = values[start : start + _LIST_SIZES[-1]]
@@ -132,6 +135,10 @@ class Store(ABC):
     @abstractmethod
     def scrub(self) -> None:
         """Leave no copy of erased bytes on disk. Called outside any transaction."""
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """Stop the statement under way, if any. Called from another thread, without the lock."""
 
     @abstractmethod
     def release(self) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from hashlib import blake2b
 from itertools import count
 from typing import Any
@@ -254,6 +255,11 @@ class PostgresStore(Store):
 
     def unwatch(self, wake: Callable[[], None]) -> None:
         self._listener.discard(wake)
+
+    def interrupt(self) -> None:
+        if (cursor := self._cursor) is not None:
+            with suppress(psycopg.Error):
+                cursor.connection.cancel_safe(timeout=2)
 
     def release(self) -> None:
         if self._cursor is not None and not self._transaction:

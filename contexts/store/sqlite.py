@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -85,6 +86,11 @@ class SqliteStore(Store):
                 if self._refusal(error).code != "busy" or time.monotonic() > deadline:
                     raise
                 time.sleep(0.005)
+
+    def interrupt(self) -> None:
+        if (connection := self._connection) is not None:
+            with suppress(sqlite3.ProgrammingError):
+                connection.interrupt()
 
     def release(self) -> None:
         if self._connection is not None and not self._connection.in_transaction:

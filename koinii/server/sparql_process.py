@@ -11,7 +11,7 @@ import koinii
 from contexts.errors import KoiniiError
 from contexts.terms import normal_text
 from koinii.formats.rdf.names import PREFIXES
-from koinii.formats.rdf.queries import _on_a_deep_stack, sparql
+from koinii.formats.rdf.queries import on_a_deep_stack, sparql
 
 _MOST_MEMORY = 4 * 2**30
 _RESULTS = b"application/sparql-results+json\n"
@@ -46,7 +46,7 @@ def main() -> None:
         # Asked of an empty knowledge base first, which refuses SERVICE, updates and bad syntax.
         sparql(koinii.open(), wish["query"], as_of=0)
         query = normal_text(wish["query"].removeprefix("\ufeff"))
-        output = _on_a_deep_stack(lambda: _answer(query, wish["triples"]))
+        output = on_a_deep_stack(lambda: _answer(query, wish["triples"]))
     except KoiniiError as error:
         output = b"error\n" + json.dumps([error.code, error.message]).encode()
     sys.stdout.buffer.write(output)

@@ -5,7 +5,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from types import FrameType
 from typing import TypeVar
 
@@ -62,7 +61,7 @@ class Watchdog:
                 pause = self._seconds if deadline is None else deadline - time.monotonic()
                 if pause <= 0:
                     self._fired, pause = True, _TICK
-                    _interrupt_statement(self._store)
+                    self._store.interrupt()
                     if _may_stop(sys._current_frames().get(self._thread)):
                         _raise_in(self._thread, Overdue)
 
@@ -86,12 +85,3 @@ def _raise_in(thread: int, kind: type[BaseException] | None) -> None:
     """None takes back an exception that the thread has not yet met."""
     exception = None if kind is None else ctypes.py_object(kind)
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception)
-
-
-def _interrupt_statement(store: Store) -> None:
-    # The connection may close under us, and then there is nothing to interrupt.
-    with suppress(Exception):
-        if sqlite := getattr(store, "_connection", None):
-            sqlite.interrupt()
-        elif postgres := getattr(store, "_cursor", None):
-            postgres.connection.cancel_safe(timeout=2)

@@ -19,6 +19,7 @@ from koinii.formats.transcripts import open_text
 from koinii.operations import OPERATIONS, Caller
 from koinii.operations.families.kip import commands_in, first_error, refusal, request_for
 from koinii.operations.results.result import Json
+from koinii.speech_acts import is_remote
 
 _Result = TypeVar("_Result")
 
@@ -167,6 +168,8 @@ class Session(ExitStack):
 
     def _send(self, kb: koinii.KnowledgeBase, request: Json) -> Json:
         operation = OPERATIONS["kip_readonly" if self._readonly else "kip"]
+        if is_remote(kb):
+            return kb.send(operation.name, {"request": request})
         response: Json = operation.perform(Caller.owner(kb), {"request": request})
         return response
 

@@ -62,10 +62,10 @@ def sparql(
             f"{update[1].upper()} would change the data, and SPARQL here only reads; make a move.",
         )
     store = Store()
-    _on_a_deep_stack(lambda: _check(store, query))
+    on_a_deep_stack(lambda: _check(store, query))
     for page in Quads(Selection(kb.engine, context, as_of)):
         store.load(page, RdfFormat.N_QUADS, lenient=True)
-    return _on_a_deep_stack(lambda: _run(store, query))
+    return on_a_deep_stack(lambda: _run(store, query))
 
 
 def _check(empty: "Store", query: str) -> None:
@@ -119,7 +119,7 @@ def _syntax_error(error: SyntaxError) -> KoiniiError:
     return KoiniiError("syntax", f"The query is not SPARQL{where}: {excerpt(cause, 200)}.")
 
 
-def _on_a_deep_stack(work: Callable[[], _Result]) -> _Result:
+def on_a_deep_stack(work: Callable[[], _Result]) -> _Result:
     outcome: Future[_Result] = Future()
 
     def run() -> None:
