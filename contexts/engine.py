@@ -14,7 +14,6 @@ from contexts.errors import KoiniiError, excerpt
 from contexts.instants import Clock, When, instant_source, to_instant
 from contexts.journal import Journal
 from contexts.limits import MAX_FIRINGS
-from contexts.reasoning.labels import support_label
 from contexts.reasoning.settlement import Settlement
 from contexts.rows import Rows
 from contexts.rules import exemption_for, unwrap_rule
@@ -23,7 +22,7 @@ from contexts.sentex import DEFAULT, MONOTONIC, Sentex, keep_parsed
 from contexts.spans import ALWAYS, NEVER, Spans, both, without
 from contexts.store import Store
 from contexts.supports import Support, SupportTable
-from contexts.table import SentexTable
+from contexts.table import SentexTable, is_record_predicate
 from contexts.terms import List
 from contexts.theory import Theory, Traits, governs
 from contexts.view import View
@@ -335,14 +334,14 @@ class Engine:
         self,
         literal: Literal,
         context: str,
-        premises: tuple[int, ...],
+        records: tuple[int, ...],
         *,
         creator: str | None = None,
         period: Spans = ALWAYS,
         during: Spans = ALWAYS,
         confidence: float | None = None,
     ) -> int:
-        """Hold a fact, at default strength, for as long as `premises` stay; return its handle.
+        """Hold a fact, at default strength, for as long as live `records` stay; return its handle.
 
         It is believed only within `during`, so NEVER keeps it stored but out of sight.
         """
@@ -351,11 +350,11 @@ class Engine:
             raise KoiniiError("not-well-formed", f"{literal.predicate} can only be asserted.")
         check_form(view, literal)
         check_targets(view, literal)
-        labels = [require(view, premise).label for premise in premises]
-        label = support_label(both(during, period), None, False, labels)
+        # A record is believed at all times, so it narrows nothing.
+        label = both(during, period), NEVER
         settlement = self._settlement(creator)
         handle = settlement.hold(literal, context, period, label, creator, confidence)
-        self.supports.add(handle, None, premises, (), during)
+        self.supports.add(handle, None, records, (), during)
         settlement.run()
         return handle
 
@@ -371,9 +370,8 @@ class Engine:
         `context` starts with RECORDS_PREFIX. `table.close` ends a record that nothing rests on
         or names; `remove` ends any.
         """
-        return self.table.insert(
-            Literal(sentence), context, ALWAYS, (ALWAYS, NEVER), DEFAULT
-        ).handle
+        literal = Literal(sentence, keyed=not is_record_predicate(str(sentence.items[0])))
+        return self.table.insert(literal, context, ALWAYS, (ALWAYS, NEVER), DEFAULT).handle
 
     # Retracting
 

@@ -12,8 +12,10 @@ _MOST_REMEMBERED = 2_000_000
 
 
 def ends_of(edge: Sentex) -> tuple[str, str]:
-    _, viewer, seen = edge.sentence.items
-    return str(viewer), str(seen)
+    # Symbols have no spaces, and a lattice loads several times faster if no edge is parsed.
+    words = edge.text[:-1].split(" ")
+    _, viewer, seen = words if len(words) == 3 else map(str, edge.sentence.items)
+    return viewer, seen
 
 
 class Lattice:

@@ -46,12 +46,16 @@ def fold_predicate(name: str) -> str:
     return name.casefold().replace("_", "")
 
 
+def is_record_predicate(predicate: str) -> bool:
+    return predicate.endswith("Record")
+
+
 def lookup_of(literal: Literal, context: str) -> str | None:
     """None for a layer's `(…Record "text")`, which is read only by its handle.
 
     Leaving those out of the indexes saves a third of the pages that their commits write.
     """
-    if context.startswith(RECORDS_PREFIX) and literal.predicate.endswith("Record"):
+    if context.startswith(RECORDS_PREFIX) and is_record_predicate(literal.predicate):
         return None
     return literal.key
 

@@ -26,6 +26,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_STROKES)
 
 
+def is_plain(text: str) -> bool:
+    """Only humps and unspaced scripts make the words indexed differ from those asked for."""
+    return text.isascii() and not _has_hump(text)
+
+
 def words_of(text: str) -> list[str]:
     """The words to index. `usesDatabase` gives itself and its parts; 数据库 gives its characters
     and their pairs."""

@@ -76,6 +76,7 @@ class Nexus:
         self._bridge.catch_up()
         if parsed.language == "KML":
             with space.write(self.principal) as tx:
+                tx.hands_on = True
                 summary = mutate(Call(space, tx.snapshot, parsed, bound, parameters), tx)
             return summary | {"space_seq": tx.seq if tx.entries else None}
         with space.journal if takes_write_lock(parsed) else space.journal.reading:

@@ -93,7 +93,8 @@ _VERSION_1 = (
         removed BIGINT
     )""",
     "CREATE INDEX supports_of ON supports (conclusion, removed)",
-    "CREATE INDEX live_firings ON supports (rule, facts) WHERE removed IS NULL",
+    """CREATE INDEX live_firings ON supports (rule, facts)
+        WHERE rule IS NOT NULL AND removed IS NULL""",
     """CREATE TABLE premises (       -- the live supports that rest on a sentex
         premise BIGINT NOT NULL,
         support BIGINT NOT NULL,

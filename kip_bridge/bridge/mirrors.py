@@ -25,6 +25,8 @@ _VARYING = ("confidence", "valid_time")
 class MirrorTransaction(Transaction):
     """The bridge's own writes, inside the engine's open transaction."""
 
+    hands_on = True
+
     def __init__(self, space: Space, *, join: bool) -> None:
         super().__init__(space, THE_OWNER, CHANNEL, join)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from contexts.engine import Engine
 from contexts.store import Row, Store
-from contexts.words import query_words, words_of
+from contexts.words import is_plain, query_words, words_of
 from kip_bridge.schema import Environment
 from kip_bridge.search.texts import Text, text_of
 from kip_bridge.store.changes import Change
@@ -51,10 +51,7 @@ _LABEL = 1 << _SIZE_BITS
 _RANK_SHIFT = _SLOT_BITS + _NUMBER_BITS
 _NUMBER_MASK = (1 << _NUMBER_BITS) - 1
 _ABOVE_ALL = 2 * _LABEL << _RANK_SHIFT
-_INSERT = (
-    "INSERT INTO kip_texts VALUES ((SELECT coalesce(max(number), 0) + 1 FROM kip_texts), "
-    "?, ?, ?, ?, ?) RETURNING number"
-)
+_INSERT = "INSERT INTO kip_texts VALUES (?, ?, ?, ?, ?, ?)"
 _UNINDEXED = (
     "SELECT number, entries FROM kip_texts WHERE number > (SELECT through FROM kip_texts_indexed)"
 )
@@ -115,16 +112,16 @@ def _add(
     store: Store, schema: Environment, element: Element, text: Text, since: int, until: int
 ) -> None:
     scope, entries = _scope_and_entries(schema, element, text)
-    number = store.rows(_INSERT, (element["id"], scope, since, until, entries))[0][0]
+    # Two statements, since SQLite makes a temporary table for a subquery or RETURNING here.
+    ((number,),) = store.rows("SELECT coalesce(max(number), 0) + 1 FROM kip_texts")
+    store.rows(_INSERT, (number, element["id"], scope, since, until, entries))
     if number % _BLOCK == 0 or len(entries) > _LONG_TEXT:
         _index_the_rest(store)
 
 
 def _line(weight: int, text: str, scope: str) -> str:
     words = dict.fromkeys(words_of(text))
-    # Only humps and unspaced scripts make the words indexed differ from those asked for.
-    plain = text.isascii() and (text.islower() or text.istitle())
-    size = sum(map(len, words)) if plain else size_of(text)
+    size = sum(map(len, words)) if is_plain(text) else size_of(text)
     return f"{weight + max(0, _LABEL - 1 - size)} {' '.join(words)} {scope} "
 
 

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 Bound: TypeAlias = tuple[str, str, Any]
 """A column, a SQL comparison and a value."""
 
+_NAMING = frozenset({"key", "name", "canonical_id", "client_key"})
+_MOST_TAKEN_OVER = 500_000
+
 
 class Principal(NamedTuple):
     """The caller."""
@@ -63,14 +66,27 @@ class Snapshot:
         self.schema_version = version
         self.principal = principal
         self._known: dict[str, Element | None] = {}
+        self._characters_read = 0
+
+    def take_over(self, earlier: "Snapshot", changed: Iterable[str]) -> None:
+        """Start with what an unrestricted snapshot has read, less what has changed since."""
+        if earlier._characters_read <= _MOST_TAKEN_OVER:
+            self._known, earlier._known = earlier._known, {}
+            self._characters_read = earlier._characters_read
+            for element_id in changed:
+                self._known.pop(element_id, None)
 
     def admit(self, rows: list[Row]) -> list[Element]:
         """Every element that is read passes through here, so a principal's check goes here."""
         rows.sort()
-        elements = [read_record(row[-1]) for row in rows]
-        known = self._known
-        for element in elements:
+        elements = []
+        known, size = self._known, 0
+        for row in rows:
+            element = read_record(row[-1])
             known[element["id"]] = element
+            elements.append(element)
+            size += len(row[-1])
+        self._characters_read += size
         return elements
 
     def remember(self, element: Element) -> None:
@@ -239,14 +255,14 @@ def _query(
 ) -> str:
     conditions = ["e.since <= ?", "e.until > ?"]
     # Without statistics a planner takes any equality for selective; `|| ''` keeps it off one.
-    narrow = (column and column not in BROAD_COLUMNS) or "canonical_id" in equal
-    narrow = narrow or "client_key" in equal
+    narrow = (column and column not in BROAD_COLUMNS) or not _NAMING.isdisjoint(equal)
     broad = (*BROAD_COLUMNS, "object") if column == "subject" else BROAD_COLUMNS
     for name in equal:
         conditions.append(f"e.{name} || '' = ?" if narrow and name in broad else f"e.{name} = ?")
     conditions += [f"e.{name} {comparison} ?" for name, comparison in tests]
     if column:
-        conditions.append(f"e.{column} IN ({{}})")
+        unindexed = " || ''" if narrow and column in BROAD_COLUMNS else ""
+        conditions.append(f"e.{column}{unindexed} IN ({{}})")
     where = " AND ".join(conditions)
     if counting:
         return f"SELECT count(*) FROM {TABLES[kind]} e WHERE {where}"

@@ -34,7 +34,7 @@ BROAD_COLUMNS = ("type", "predicate", "evidence_class", "activity_class")
 """Indexed, but shared by so many rows that any other index is the better way in."""
 
 _INDEXES = {
-    "concept": ("type", "key, type", "name, type", "canonical_id", "merged_into", "client_key"),
+    "concept": ("type", "key", "name", "canonical_id", "merged_into", "client_key"),
     "proposition": ("subject, predicate, object", "object, predicate", "predicate"),
     "assertion": ("proposition", "asserted_by", "client_key"),
     "evidence": ("evidence_class", "client_key"),

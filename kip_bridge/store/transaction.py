@@ -42,11 +42,14 @@ _SAVE = "INSERT INTO kip_transactions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?
 class Transaction:
     """Made by `Space.write`. `snapshot` shows what has been flushed, and `get` the drafts too."""
 
+    hands_on = False
+    """Set it if no element leaves for the caller, so that the next may reuse those it has read."""
+
     def __init__(self, space: Space, principal: Principal, channel: str | None, join: bool) -> None:
         journal, head = space.journal, space.head()
         self.space = space
         self.principal = principal
-        self.snapshot = space.snapshot(principal)
+        self.snapshot = space.snapshot_to_write(principal)
         self._joined = join and head.seq > 0 and head.commit_number == journal.commit
         self.seq = head.seq if self._joined else head.seq + 1
         self.now = timestamp(journal.now)
@@ -279,7 +282,7 @@ class Transaction:
         head = Head(*coordinates, self.snapshot.merges, *self._last.values())
         encoded = orjson.dumps(list(entries.values())).decode()
         space.store.rows(_SAVE, (*head, principal, request_digest, encoded))
-        space.advance(head)
+        space.advance(head, self)
         self._joined, self._unsaved = True, False
 
 
