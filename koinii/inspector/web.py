@@ -2,8 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from functools import cache
-from importlib import resources
 from typing import Any
 
 from starlette.requests import Request
@@ -11,6 +9,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from contexts.errors import KoiniiError
+from koinii.inspector.assets import assets
 from koinii.inspector.kip_console import run_kip
 from koinii.inspector.reads import agents, disputes, lattice, provenance, searching, threads
 from koinii.inspector.reads.lens import Json, Lens
@@ -39,14 +38,8 @@ READS: dict[str, Callable[..., Json]] = {
 }
 """Each is at /inspect/api/NAME, and takes `context`, `as_of` and its function's parameters."""
 
-_NUMBERS = {"handle", "before", "after"}
+_NUMBERS = {"handle", "before", "after", "whole"}
 _LONGEST_WAIT = 25.0
-_MEDIA_TYPES = {
-    "html": "text/html",
-    "css": "text/css",
-    "js": "text/javascript",
-    "svg": "image/svg+xml",
-}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -54,7 +47,6 @@ _HEADERS = {
         "require-trusted-types-for 'script'"
     ),
     "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-store",
 }
 
 
@@ -65,6 +57,7 @@ def mount() -> Mount:
 async def _application(scope: Scope, receive: Receive, send: Send) -> None:
     response = await _respond(Request(scope, receive))
     response.headers.update(_HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
     await response(scope, receive, send)
 
 
@@ -76,8 +69,9 @@ async def _respond(request: Request) -> Response:
     if not path:
         # Relative, since the page's own links are, and a Space's prefix has been taken off.
         return RedirectResponse(f"{PATH[1:]}/")
-    if (file := "/static/index.html" if path == "/" else path) in _files():
-        return Response(_files()[file], media_type=_MEDIA_TYPES[file.rpartition(".")[2]])
+    if asset := assets().get(path):
+        kept = None if path == "/" else {"Cache-Control": "max-age=31536000, immutable"}
+        return Response(asset.content, headers=kept, media_type=asset.media_type)
     if name in READS:
         return answer(await _read(request, READS[name]))
     if name == "news":
@@ -87,18 +81,6 @@ async def _respond(request: Request) -> Response:
         fields = fields_in(await request.body(), session.space.limits.depth)
         return answer(await session.read(lambda caller: run_kip(caller, fields)))
     raise KoiniiError("not-found", f"The inspector has no such path; open {PATH}/.")
-
-
-@cache
-def _files() -> dict[str, bytes]:
-    found, folders = {}, [("/static", resources.files("koinii.inspector") / "static")]
-    for path, folder in folders:
-        for entry in folder.iterdir():
-            if entry.is_dir():
-                folders.append((f"{path}/{entry.name}", entry))
-            elif entry.name.rpartition(".")[2] in _MEDIA_TYPES:
-                found[f"{path}/{entry.name}"] = entry.read_bytes()
-    return found
 
 
 async def _read(request: Request, read: Callable[..., Json]) -> Json:

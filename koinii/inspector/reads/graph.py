@@ -32,7 +32,11 @@ def argument_graph(lens: Lens, near: Neighbourhood, claim: Sentex) -> Json | Non
     if claim.handle not in debate.position_of:
         return None
     label_arguments(debate.positions, debate.proofs)
-    return _Unfolding(lens, debate).tree(debate.position_of[claim.handle])
+    graph = _Unfolding(lens, debate).tree(debate.position_of[claim.handle])
+    for node in graph["nodes"] if near.cut else ():
+        for labelled in (node, *node["links"]):
+            labelled["label"] = None
+    return graph
 
 
 class _Unfolding:
@@ -43,7 +47,7 @@ class _Unfolding:
             self._holders[position].append(debate.held.get(handle) or debate.fallen[handle])
 
     def tree(self, root: Position) -> Json:
-        nodes = [self._node(root) | {"depth": 0, "links": []}]
+        nodes: list[Json] = [self._node(root) | {"depth": 0, "links": []}]
         places: dict[Position | Argument, int] = {root: 0}
         waiting: deque[tuple[Position | Argument, Position | None]] = deque([(root, None)])
         while waiting:

@@ -15,6 +15,7 @@ from koinii.conversation.moves import op_of
 from koinii.inspector.reads.lens import Json, Lens
 
 MOST_NEIGHBOURS = 2000
+_SAMPLE = 100
 _ARGUING = (vocabulary.DISPUTES, vocabulary.JUSTIFIES)
 _ARGUING_REPLIES = "target IN ({{}}) AND predicate IN ('{}', '{}')".format(*_ARGUING)
 
@@ -45,12 +46,19 @@ class Neighbourhood:
         self._keys: set[str] = set()
         wanted = {claim.handle}
         while wanted:
-            if len(wanted) > (room := most - len(self._asked)):
-                self.cut, wanted = True, set(sorted(wanted)[:room])
+            if len(wanted) > most - len(self._asked):
+                self.cut, wanted = True, set(sorted(wanted)[: min(_SAMPLE, most)])
             self._asked |= wanted
             level = list(filter(_takes_part, self._lens.load(wanted).values()))
             self.members |= {sentex.handle: sentex for sentex in level}
             wanted = set() if self.cut else self._bearing_on(level, most) - self._asked
+        if self.cut:
+            # A crowd on one side must not keep the other out of the picture.
+            literal = literal_of(claim.sentence)
+            condition = f"lookup IN ({{}}) AND negated + 0 <> {+literal.negated}"
+            rivals = self._lens.handles(condition, [literal.key], _SAMPLE)
+            rivals += self._lens.handles(_ARGUING_REPLIES, rivals, _SAMPLE)
+            self.members |= {h: s for h, s in self._lens.load(rivals).items() if _takes_part(s)}
         members = sorted(self.members.values())
         self.view = View(_Narrowed(lens.rows, members), lens.view.theory, lens.view.at)
 
@@ -77,7 +85,8 @@ class Neighbourhood:
         return found
 
     def standings(self) -> dict[int, Standing]:
-        return standing_in(self.view, self.channel)
+        """None if it is cut, since a part of a debate may point the wrong way."""
+        return {} if self.cut else standing_in(self.view, self.channel)
 
 
 def _takes_part(sentex: Sentex) -> bool:
@@ -103,7 +112,7 @@ class Judge:
             # However much has been spent, a small debate is still judged.
             near = Neighbourhood(self._lens, claim, max(20, min(self._left, self._each)))
             self._left -= near.size
-            standings = {} if near.cut else near.standings()
+            standings = near.standings()
             self._known[key] = None
             for handle, member in near.members.items():
                 if not near.cut or member.text == claim.text:

@@ -3,16 +3,16 @@
 from itertools import islice
 
 from contexts.checks import not_found, require
+from contexts.clashes import literal_of
 from contexts.feed import history_of
 from contexts.proofs import explain
-from contexts.sentences import negate
 from contexts.sentex import Sentex
 from koinii import vocabulary
 from koinii.conversation.moves import op_of
 from koinii.inspector.reads.cards import card, cards, full_card, roll
 from koinii.inspector.reads.graph import argument_graph
 from koinii.inspector.reads.lens import Json, Lens, iso
-from koinii.inspector.reads.neighbourhood import Neighbourhood, verdict
+from koinii.inspector.reads.neighbourhood import MOST_NEIGHBOURS, Neighbourhood, verdict
 from koinii.inspector.reads.threads import dispute_behind, replies_by, thread
 
 _MOST_STEPS, _MOST_EVENTS, _MOST_USES = 200, 50, 20
@@ -28,12 +28,13 @@ def _located(lens: Lens, handle: int) -> tuple[Lens, Sentex]:
     return lens.from_context(lens.channel_of(sentex)), sentex
 
 
-def sentex(lens: Lens, handle: int) -> Json:
+def sentex(lens: Lens, handle: int, whole: int = 0) -> Json:
+    """With `whole`, it reads all that the standing depends on, however long that takes."""
     lens, found = _located(lens, handle)
-    near = Neighbourhood(lens, found)
+    near = Neighbourhood(lens, found, lens.last_handle if whole else MOST_NEIGHBOURS)
     standings = near.standings()
     replies = thread(lens, found)
-    for reply in [] if near.cut else replies["items"]:
+    for reply in replies["items"]:
         reply["standing"] = verdict(standings.get(reply["handle"]))
     behind = dispute_behind(lens, found) if op_of(found) == "claim" else None
     return {
@@ -41,7 +42,7 @@ def sentex(lens: Lens, handle: int) -> Json:
         "channel": near.channel,
         "standing": verdict(standings.get(handle)),
         "partial": near.cut,
-        "sides": _sides(lens, near, found) if handle in standings else None,
+        "sides": _sides(lens, near, found) if handle in standings or near.cut else None,
         "graph": argument_graph(lens, near, found),
         "thread": replies,
         "rebuts": cards(lens, [behind], about=True)[0]["about"] if behind else None,
@@ -54,9 +55,9 @@ def sentex(lens: Lens, handle: int) -> Json:
 def _sides(lens: Lens, near: Neighbourhood, claim: Sentex) -> list[Json]:
     """Who has made or endorsed the same claim, and who its negation."""
     lens, sides = lens.from_context(near.channel), []
-    believed = lens.view.believed(list(near.members.values()), near.channel)
-    for text in (claim.text, negate(claim.sentence).text):
-        claims = [member for member in believed if member.text == text]
+    literal = literal_of(claim.sentence)
+    for negated in (literal.negated, not literal.negated):
+        claims = lens.view.believed(lens.rows.with_key(literal.key, negated), near.channel)
         backing = sorted(claims + replies_by(lens, vocabulary.ENDORSES, claims))
         sides.append(roll(list(dict.fromkeys(move.creator for move in backing if move.creator))))
     return sides

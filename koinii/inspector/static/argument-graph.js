@@ -73,10 +73,10 @@ function nodeOf({ node, parent, width }) {
   const unspoken = kind === "proof" ? "It follows by a rule" : "Reason, from these grounds";
   const relation = parent ? `${node.links[0].relation} #${parent.node.card.handle}` : "in view";
   return el(
-    `a.node.${kind}.${label}${repeated ? ".repeated" : ""}${parent ? "" : ".focus"}`,
+    `a.node.${kind}.${label ?? ""}${repeated ? ".repeated" : ""}${parent ? "" : ".focus"}`,
     { href: href("sentex", card.handle), title: `#${card.handle}, ${relation}\n${card.words}` },
-    el("span.line", null, el("span", null, width >= ROOMY && `#${card.handle} `, el("bdi", null, who)), badge({ label })),
+    el("span.line", null, el("span", null, width >= ROOMY && `#${card.handle} `, el("bdi", null, who)), label && badge({ label })),
     card.words || !["proof", "reason"].includes(kind) ? words(card) : el("i.words", null, unspoken),
-    (repeated || more > 0) && el("span.line", null, el("span", null, repeated ? "also drawn elsewhere" : `+${more} more: open it`)),
+    (repeated || more > 0) && el("span.line", null, el("span", null, repeated ? "also drawn elsewhere" : `${more} more not drawn`)),
   );
 }

@@ -49,6 +49,17 @@ def test_from_a_dispute_to_its_argument_its_agent_and_its_proof(debate, visit):
     expect(page.get_by_role("region", name="Provenance")).to_contain_text("Derived")
 
 
+def test_a_huge_debate_is_judged_only_on_request(kb, atlas, debate, visit):
+    with kb.transaction():
+        for number in range(2100):
+            atlas.justify(debate.up, f"Reason {number}")
+    page = visit(f"sentex/{debate.up}")
+    expect(page.locator("svg .edge.attacks")).to_have_count(1)
+    assert page.locator(".badge:is(.accepted, .rejected, .undecided)").count() == 0
+    page.get_by_role("link", name="Read it all").click()
+    expect(page.locator("h1")).to_have_text("Why is this undecided?")
+
+
 def test_markup_stays_text_on_every_page(kb, deploy, boreas, visit, url):
     claim = deploy.join(MARKUP).say(MARKUP)
     boreas.dispute(claim, reason=MARKUP)

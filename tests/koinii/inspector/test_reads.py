@@ -153,7 +153,12 @@ def test_a_debate_too_large_to_read_says_so(kb, atlas, boreas, read):
     with kb.transaction():
         for number in range(neighbourhood.MOST_NEIGHBOURS):
             boreas.justify(claim, f"Reason {number}")
-    assert read("sentex", handle=claim)["partial"]
+    boreas.dispute(claim, reason="The last word")
+    page = read("sentex", handle=claim)
+    assert page["partial"] and page["standing"] is None
+    assert {node["label"] for node in page["graph"]["nodes"]} == {None}
+    assert [side["agents"] for side in page["sides"]] == [["Atlas"], ["Boreas"]]
+    assert read("sentex", handle=claim, whole=1)["standing"]["label"] == "undecided"
     assert read("threads")["items"][0]["standing"] is None
 
 

@@ -1,5 +1,6 @@
 """The routes: who may call them, and what they refuse."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -23,7 +24,10 @@ def test_the_page_is_public_and_its_data_is_not(client):
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]
     assert "unsafe" not in page.headers["Content-Security-Policy"]
     assert page.headers["Referrer-Policy"] == "no-referrer"
-    assert anyone.get("/static/pages/threads.js").headers["Content-Type"].startswith("text/java")
+    script = anyone.get(re.search(r'src="(static/\w+/main.js)"', page.text)[1])
+    assert script.headers["Content-Type"].startswith("text/javascript")
+    assert "immutable" in script.headers["Cache-Control"]
+    assert client().get("/api/threads").headers["Cache-Control"] == "no-store"
     assert anyone.get("/static/%2e%2e/web.py").status_code == 404
     assert anyone.get("/static/%2e%2e/api/threads").status_code == 404
     for path in ("/api/threads", "/api/outline", "/api/news"):

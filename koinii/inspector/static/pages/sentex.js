@@ -17,8 +17,8 @@ const ROLES = { rule: "gives the rule", premise: "gives the premise", defeater: 
 const QUESTIONS = { accepted: "Why is this accepted?", rejected: "Why is this rejected?", undecided: "Why is this undecided?" };
 const PADDING = 74;
 
-export async function sentex({ argument: handle, parameters: { after } }) {
-  const [page, later] = await Promise.all([read("sentex", { handle }), after && read("replies", { handle, after })]);
+export async function sentex({ argument: handle, parameters: { after, whole } }) {
+  const [page, later] = await Promise.all([read("sentex", { handle, whole }), after && read("replies", { handle, after })]);
   const replies = later || page.thread;
   return [
     heading(QUESTIONS[page.standing?.label] ?? `Sentex #${page.card.handle}`),
@@ -61,7 +61,7 @@ function subject({ card, standing, sides, status, channel, partial, rebuts, corr
     sides?.map((side, place) => side.agents.length > 0 && el("div.agents", null, el("span.eyebrow", null, place ? "Against" : "For"), roll(side))),
     card.removed && el("p.notice.rejected", null, `Gone since commit ${card.removed}: ${removalOf(card)}. `, before),
     STATUSES[status] && el("p.notice.undecided", null, STATUSES[status]),
-    partial && el("p.notice.undecided", null, "This debate is too large to read whole. The standings here come from the moves nearest to this one, and the rest may change them; koinii standing reads them all."),
+    partial && el("p.notice.undecided", null, "This debate is large, so only the nearest moves are drawn, with no standings. ", el("a", { href: here({ whole: 1 }) }, "Read it all")),
   );
 }
 
