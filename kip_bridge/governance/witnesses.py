@@ -78,7 +78,16 @@ class Witnesses:
 
     def speaks_in_sight(self, concept_id: str) -> bool:
         """Whether an ASSERT by the Concept has put a claim in a context that the Sight reaches."""
-        return any(self._uses(concept_id, "actor", 0, origin_test="="))
+        key, head = f"{concept_id} in KIP", self._space.head()
+        if key in self._first:
+            return True
+        use = next(self._uses(concept_id, "actor", self._none_through.get(key, 0), "="), None)
+        if head.commit_number <= self._engine.journal.head:
+            if use is None:
+                self._none_through[key] = head.assertions
+            elif use.assertion <= head.assertions:
+                self._first[key] = use
+        return use is not None
 
     def _is_classified(self, use: _Use) -> bool:
         levels = levels_of(self._engine.store, [use.sentex])
