@@ -1,6 +1,7 @@
 """Agents: one identity for each name, and contexts that no two of them share."""
 
 import re
+from collections.abc import Callable
 from hashlib import blake2b
 from itertools import count
 from typing import NamedTuple
@@ -13,12 +14,13 @@ from contexts.names import (
     RECORDS_PREFIX,
     SPEECH_ACTS,
     UNIVERSE,
+    cure_for,
     is_built_in,
     is_context_name,
 )
 from contexts.rows import IN_CONTEXT
 from contexts.sentences import Literal
-from contexts.sentex import MONOTONIC
+from contexts.sentex import MONOTONIC, Sentex
 from contexts.terms import List, Symbol, is_symbol_name, normal_text
 
 _word_runs = re.compile(r"[^\W_]+").findall
@@ -37,10 +39,8 @@ class Identity(NamedTuple):
 def agent_name(name: str | Symbol) -> str:
     text = normal_text(str(name)) if isinstance(name, str | Symbol) else ""
     if not text.strip() or len(text) > MAX_NAME_LENGTH or "\0" in text:
-        raise KoiniiError(
-            "naming",
-            f"{excerpt(repr(name))} is not a name; give text of 1 to {MAX_NAME_LENGTH} characters.",
-        )
+        cure = cure_for(name) or f"give text of 1 to {MAX_NAME_LENGTH} characters"
+        raise KoiniiError("naming", f"{excerpt(repr(name))} is not a name; {cure}.")
     return text
 
 
@@ -109,6 +109,13 @@ class Directory:
         """The key of the agent whose context this is."""
         rows = self._store.rows("SELECT agent FROM owners WHERE context = ?", (context,))
         return rows[0][0] if rows else None
+
+    def made_by(self, name: str | Symbol) -> Callable[[Sentex], bool]:
+        """A test for one agent's sentexes. An agent called Majority is not the majority."""
+        spelled, namesakes = agent_name(name), set()
+        if same_agent(spelled, THE_MAJORITY.name) and self.find(name):
+            namesakes = {THE_MAJORITY.home, *self.contexts_of(THE_MAJORITY)}
+        return lambda found: same_agent(found.creator, spelled) and found.context not in namesakes
 
     def seat(self, agent: Identity, channel: str) -> str | None:
         rows = self._store.rows(

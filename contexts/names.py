@@ -77,8 +77,10 @@ def _checked_context(name: str | Symbol) -> str:
 
 
 def _misnamed(name: object) -> KoiniiError:
-    return KoiniiError(
-        "naming",
-        f"{excerpt(repr(name))} is not a context name; write Cx, a capital, then letters and "
-        "digits, as in CxDeploy.",
-    )
+    cure = cure_for(name) or "write Cx, a capital, then letters and digits, as in CxDeploy"
+    return KoiniiError("naming", f"{excerpt(repr(name))} is not a context name; {cure}.")
+
+
+def cure_for(given: object) -> str | None:
+    """What to say when an object, such as a channel, was given in place of its name."""
+    return "pass its .name" if hasattr(given, "name") and not isinstance(given, Symbol) else None

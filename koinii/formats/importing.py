@@ -63,6 +63,12 @@ def import_files(
 
 
 def _files_at(given: Path, report: ImportReport) -> list[tuple[Path, Importer]]:
+    if str(given) == "-" or given.is_fifo():
+        raise KoiniiError(
+            "cannot-read",
+            "An import reads each file twice, so it cannot take a pipe; save it to a file, or "
+            "pipe operations to `koinii batch -`.",
+        )
     if not given.exists():
         raise KoiniiError("cannot-read", f"There is no file or folder {given}; check the path.")
     if not given.is_dir():

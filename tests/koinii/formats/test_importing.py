@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 import koinii
@@ -41,3 +43,10 @@ def test_an_empty_file_is_refused(tmp_path, name):
     (tmp_path / name).touch()
     with pytest.raises(koinii.KoiniiError, match="holds no"):
         import_files(koinii.open(), [tmp_path / name])
+
+
+def test_a_pipe_is_refused_with_what_to_do_instead(kb, tmp_path):
+    os.mkfifo(pipe := tmp_path / "live.jsonl")
+    for path in ("-", pipe):
+        with pytest.raises(koinii.KoiniiError, match="koinii batch -"):
+            import_files(kb, path)
