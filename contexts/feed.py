@@ -1,12 +1,12 @@
 """The change feed. It is read from the rows themselves, so it is complete and never expires."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple, TypeAlias
 
-from contexts.commits import commit_record
+from contexts.commits import commit_at, commit_record
 from contexts.errors import KoiniiError, excerpt
-from contexts.instants import to_datetime
+from contexts.instants import When, to_datetime, to_instant
 from contexts.journal import Journal
 from contexts.rows import SELECT, Rows, rewind
 from contexts.sentex import Sentex
@@ -19,6 +19,7 @@ Cursor: TypeAlias = int | str
 KINDS = ("added", "changed", "removed")
 _ADDED, _CHANGED, _REMOVED = range(3)
 _CURSOR = re.compile(r"([0-9]{1,18})(?:\.([012])\.([0-9]{1,18}))?")
+_DATED = re.compile(r"[0-9]{4}-")
 _Place: TypeAlias = tuple[int, int, int]
 
 
@@ -50,6 +51,13 @@ def place_of(cursor: Cursor, head: int) -> _Place:
     if found[2] is None:
         return int(found[1]), len(KINDS), 0
     return int(found[1]), int(found[2]), int(found[3])
+
+
+def cursor_from(journal: Journal, since: Cursor | When) -> Cursor:
+    """An instant stands for the last commit up to then."""
+    if isinstance(since, date) or (isinstance(since, str) and _DATED.match(since)):
+        return commit_at(journal, to_instant(since))
+    return since
 
 
 def _last_handle(journal: Journal, place: _Place) -> int:

@@ -7,7 +7,7 @@ from contexts.access.permissions import ASSERT
 from contexts.commits import AsOf
 from contexts.engine import Retraction
 from contexts.errors import KoiniiError
-from contexts.feed import Cursor
+from contexts.feed import Cursor, cursor_from
 from contexts.identity import Identity, same_agent
 from contexts.instants import When
 from contexts.sentences import Literal
@@ -38,13 +38,14 @@ class Agent(Speaker):
     def __repr__(self) -> str:
         return f"<Agent {self.name} in {self.channel.name}>"
 
-    def inbox(self, since: Cursor = 0, *, limit: int | None = None) -> Inbox:
+    def inbox(self, since: Cursor | When = 0, *, limit: int | None = None) -> Inbox:
         """Others' open questions and their replies to its moves, oldest first.
 
-        Pass the result's `cursor` as `since` to get only what is new.
+        `since` is a commit or an instant. Pass the result's `cursor` to get only what is new.
         """
         with self._engine.reading:
-            return read_inbox(self._engine, self.channel.name, self.context, since, limit)
+            cursor = cursor_from(self._engine.journal, since)
+            return read_inbox(self._engine, self.channel.name, self.context, cursor, limit)
 
     def holds(self, *, as_of: AsOf | None = None, at: When | None = None) -> list[Sentex]:
         """What it has claimed or endorsed in this channel, and what follows in its context."""

@@ -117,7 +117,7 @@ class Channel:
     ) -> list[dict[str, Any]]:
         return self.kb.moves(self.name, agent=agent, since=since, as_of=as_of)
 
-    def changes(self, since: Cursor = 0, *, limit: int | None = None) -> Page[Change]:
+    def changes(self, since: Cursor | When = 0, *, limit: int | None = None) -> Page[Change]:
         return self.kb.changes(since, self.name, limit=limit)
 
     def subscribe(

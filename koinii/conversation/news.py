@@ -8,7 +8,8 @@ from typing import Self
 
 from contexts.engine import Engine
 from contexts.errors import KoiniiError
-from contexts.feed import Change, Cursor, changes_after, place_of
+from contexts.feed import Change, Cursor, changes_after, cursor_from, place_of
+from contexts.instants import When
 from contexts.names import RECORDS_PREFIX
 from koinii.conversation.pages import Page, check_limit
 
@@ -17,12 +18,13 @@ _log = logging.getLogger("koinii")
 
 
 def read_changes(
-    engine: Engine, since: Cursor, context: str | None, limit: int | None
+    engine: Engine, since: Cursor | When, context: str | None, limit: int | None
 ) -> Page[Change]:
     check_limit(limit)
     page: Page[Change] = Page()
     size = _BATCH if limit is None else min(_BATCH, max(limit + 1, 64))
     with engine.reading:
+        since = cursor_from(engine.journal, since)
         page.cursor = head = engine.journal.head
         seen = None if context is None else engine.present.theory.lattice.seen_by(context)
         while batch := changes_after(engine.journal, since, size, head):

@@ -35,7 +35,7 @@ from koinii.operations.results.sentexes import CHANGES, SENTEXES
 family = Family("Reading the conversation")
 
 FeedPlace = Annotated[
-    int | str, Field("Only what came after this commit number or cursor.", convert=commit_or_time)
+    int | str, Field("Only what came after this commit, cursor or time.", convert=commit_or_time)
 ]
 
 

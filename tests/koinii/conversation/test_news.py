@@ -1,4 +1,5 @@
 import queue
+from datetime import UTC, date, datetime
 
 import pytest
 
@@ -84,3 +85,17 @@ def test_closing_the_knowledge_base_ends_a_subscription(kb):
     news = kb.subscribe()
     kb.close()
     assert list(news) == []
+
+
+@pytest.mark.parametrize(
+    "since", ["2030-01-02", date(2030, 1, 2), datetime(2030, 1, 2, 9, tzinfo=UTC)]
+)
+def test_the_feed_and_an_inbox_can_start_at_an_instant(since):
+    times = [datetime(2030, 1, 1, tzinfo=UTC)]
+    deploy = koinii.open(clock=lambda: times[-1]).channel("CxDeploy")
+    atlas, boreas = deploy.join("Atlas"), deploy.join("Boreas")
+    boreas.query("Early?")
+    times.append(datetime(2030, 1, 3, tzinfo=UTC))
+    late = boreas.query("Late?")
+    assert [move.handle for move in atlas.inbox(since)] == [late]
+    assert [change.sentex.handle for change in deploy.changes(since)] == [late]
