@@ -13,9 +13,9 @@ from contexts.commits import AsOf, resolve_as_of
 from contexts.engine import Engine, Retraction
 from contexts.errors import KoiniiError
 from contexts.feed import Change, Cursor, last_handle_before
-from contexts.identity import Directory, agent_name, same_agent
+from contexts.identity import Directory, agent_name
 from contexts.instants import When
-from contexts.names import context_name, writable_context
+from contexts.names import AND, context_name, writable_context
 from contexts.patterns import Bindings
 from contexts.sentences import (
     Literal,
@@ -199,12 +199,17 @@ class KnowledgeBase:
         It looks everywhere; or in all that `context` sees; or, with `exact`, in it alone.
         """
         term, engine = as_pattern(pattern), self.engine
-        if context is None and as_of is None and at is None and engine.principal is None:
-            positive, negated = strip_negation(term)
-            if predicate_of(positive):
-                # One statement is its own snapshot.
-                with engine.store.lock:
-                    return engine.holding_now(engine.rows.matching(positive, negated))
+        positive, negated = strip_negation(term)
+        predicate = predicate_of(positive)
+        if predicate == AND:
+            raise KoiniiError(
+                "not-well-formed", "match takes one sentence; use ask for an (and …) of several."
+            )
+        everywhere_now = context is None and as_of is None and at is None
+        if predicate and everywhere_now and engine.principal is None:
+            # One statement is its own snapshot.
+            with engine.store.lock:
+                return engine.holding_now(engine.rows.matching(positive, negated))
         with engine.reading:
             return engine.view(as_of, at).match(term, _optional(context), exact=exact)
 
@@ -434,9 +439,9 @@ class KnowledgeBase:
             if commit is None and not journal.depth:
                 commit = journal.head
             after = max(after, last_handle_before(journal, resolve_as_of(journal, since)[0]))
-        name = None if agent is None else agent_name(agent)
+            is_theirs = None if agent is None else self.directory.made_by(agent)
         for page in pages_of(self.engine, commit, seen, after):
-            yield [s for s in page if s.is_move and (name is None or same_agent(s.creator, name))]
+            yield [s for s in page if s.is_move and (is_theirs is None or is_theirs(s))]
 
     def history(self, handle: int) -> list[Change]:
         """Every change to a sentex and to the claims that it corrected or that corrected it."""
@@ -444,9 +449,13 @@ class KnowledgeBase:
             return read_history(self.engine, require(self.engine.present, handle, removed=True))
 
     def changes(
-        self, since: Cursor = 0, context: str | Symbol | None = None, *, limit: int | None = None
+        self,
+        since: Cursor | When = 0,
+        context: str | Symbol | None = None,
+        *,
+        limit: int | None = None,
     ) -> Page[Change]:
-        """What was added, changed and removed after a commit or a cursor, in order."""
+        """What was added, changed and removed after a commit, a cursor or an instant, in order."""
         return read_changes(self.engine, since, _optional(context), limit)
 
     def subscribe(

@@ -145,4 +145,7 @@ def test_an_agent_called_majority_is_just_an_agent(scene, name):
     assert scene.refusal(namesake.retract, ruling.handle) == "not-own-move"
     assert scene.refusal(namesake.disregard, ruling.handle) == "not-own-statement"
     assert namesake.holds() == []
+    own = namesake.say("I am only one vote.")
+    assert ruling.handle not in [move["handle"] for move in scene.kb.moves(agent=name)]
+    assert own in [sentex.handle for sentex in scene.kb.retract_moves(agent=name).removed]
     assert scene.verdict() == "true"
