@@ -9,11 +9,14 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import typer
 
+from contexts.names import context_name, is_context_name
 from koinii.cli import views
 from koinii.cli.errors import usage_error
 from koinii.cli.options import JsonOption, KbOption, TokenOption
 from koinii.cli.output import print_json, print_json_listing, tell
 from koinii.cli.storage import open_existing, write_to
+from koinii.formats.selection import is_in_use
+from koinii.knowledge_base import KnowledgeBase
 from koinii.opening import is_server
 from koinii.operations import Caller, Operation
 from koinii.operations.fields import DEFAULT_LIMIT
@@ -145,6 +148,8 @@ def perform(
         result = write_to(location, run)
     else:
         with open_existing(location, token) as kb:
+            if not is_server(location):
+                _point_out_unknown_places(kb, fields)
             if "limit" in operation.arguments:
                 _list(operation, fields, lambda **paging: run(kb, **paging), as_json)
                 return
@@ -153,6 +158,14 @@ def perform(
         print_json(result)
     else:
         views.show(operation.returns.name, result)
+
+
+def _point_out_unknown_places(kb: KnowledgeBase, fields: Json) -> None:
+    """A misspelt channel would otherwise pass for one where all is well."""
+    for name in filter(None, map(fields.get, _PLACES)):
+        with kb.engine.reading:
+            if is_context_name(name) and not is_in_use(kb.engine.present, context_name(name)):
+                tell(f"There is no context {name}; `koinii channels` lists the channels.")
 
 
 def _list(operation: Operation, fields: Json, run: Callable[..., Json], as_json: bool) -> None:

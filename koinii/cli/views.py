@@ -11,6 +11,8 @@ from koinii.operations.results.result import Json
 from koinii.operations.results.sentexes import EFFECTS
 
 _ONLY_CITES = re.compile(r"(\(because)?( ?\(sentexHandle \d+\))+\)?")
+_DERIVED = "(derived)"
+_LONGEST_CLAIM = 120
 _LEADS = {"rule": "by rule ", "defeater": "defeated by ", "record": "by record "}
 
 
@@ -40,7 +42,7 @@ def _plain(value: object) -> str:
 
 def who(sentex: Json) -> str:
     derived = "asserted" in sentex and not sentex["asserted"]
-    return sentex.get("creator") or sentex.get("agent") or ("(derived)" if derived else "(owner)")
+    return sentex.get("creator") or sentex.get("agent") or (_DERIVED if derived else "(owner)")
 
 
 def said(sentex: Json) -> str:
@@ -86,6 +88,8 @@ def _second(time: str) -> str:
 
 
 def move_line(move: Json) -> str:
+    if who(move) == _DERIVED:
+        return f"#{move['handle']} derived: {move['sentence']}{_notes(move)}"
     content = _content(move) if "content" in move else None
     if content is None and move["op"] == "claim":
         content = move["sentence"]
@@ -262,13 +266,13 @@ def _clashes(result: Json) -> None:
 
 
 def _standings(result: Json) -> None:
-    print_table(
-        ("Handle", "Who", "Claim", "Standing", "Reason"),
-        (
-            (s["sentex"]["handle"], who(s["sentex"]), said(s["sentex"]), s["label"], s["reason"])
-            for s in result["items"]
-        ),
-    )
+    def row(standing: Json) -> tuple[object, ...]:
+        # The labels are the point, and one long claim would push the rest off the screen.
+        sentex = standing["sentex"]
+        claim = excerpt(said(sentex), _LONGEST_CLAIM)
+        return sentex["handle"], who(sentex), claim, standing["label"], standing["reason"]
+
+    print_table(("Handle", "Who", "Claim", "Standing", "Reason"), map(row, result["items"]))
 
 
 def _candidates(result: Json) -> None:

@@ -107,6 +107,8 @@ class Move:
             f" <#{s.handle} {s.creator}: {content_text(s) or s.text}>" for s in self.cites
         )
         gone = f" [{self.sentex.removal}]" if self.sentex.removal else ""
+        if self.creator is None and not self.sentex.asserted:
+            return f"#{self.handle} derived: {self.sentex.text}{gone}"
         return f"#{self.handle} {self.creator or self.context} {self.op}{target}{said}{gone}"
 
 

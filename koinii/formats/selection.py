@@ -14,6 +14,14 @@ from koinii.conversation.moves import pages_of
 from koinii.formats.report import Progress
 
 
+def is_in_use(view: View, context: str) -> bool:
+    """Whether it is built in, sees or is seen by another context, or holds a sentex."""
+    lattice = view.theory.lattice
+    if is_built_in(context) or len(lattice.seen_by(context) | lattice.viewers_of(context)) > 1:
+        return True
+    return view.rows.handles_in(frozenset({context}), most=0) != []
+
+
 class Selection:
     """Pinned when it is made, so that later commits do not show and no lock need be held."""
 
@@ -41,13 +49,9 @@ class Selection:
             self.seen = None if self.context is None else self._seen_by(self.context)
 
     def _seen_by(self, context: str) -> frozenset[str]:
-        lattice = self.view.theory.lattice
-        seen = lattice.seen_by(context)
-        if len(seen | lattice.viewers_of(context)) == 1 and not is_built_in(context):
-            unused = self.view.rows.handles_in(seen, most=0) == []
-            if unused and not self.engine.present.theory.lattice.seen_by(context) - seen:
-                raise KoiniiError("not-found", f"There is no context {context}; check the name.")
-        return seen
+        if not is_in_use(self.view, context) and not is_in_use(self.engine.present, context):
+            raise KoiniiError("not-found", f"There is no context {context}; check the name.")
+        return self.view.theory.lattice.seen_by(context)
 
     def pages(self, *, everywhere: bool = False) -> Iterator[list[Sentex]]:
         """The sentexes by handle, removed ones included, each as it then stood."""

@@ -137,3 +137,22 @@ def test_watch_ends_on_ctrl_c(shell):
         process.send_signal(signal.SIGINT)
         assert (process.wait(30), process.stderr.read()) == (130, b"koinii: Interrupted.\n")
     assert b"hello" in first
+
+
+def test_a_misspelt_channel_is_pointed_out(shell, capsys):
+    shell("say", "Atlas", "Hello.", "--channel", "CxDeploy")
+    for channel, unknown in (("CxDeploy", False), ("CxDepoly", True)):
+        assert main(["disputes", "--channel", channel]) == 0
+        assert (f"There is no context {channel}" in capsys.readouterr().err) == unknown
+
+
+def test_a_conclusion_is_not_shown_as_a_claim(shell):
+    shell("claim", "Atlas", "(implies (p ?x) (q ?x))")
+    assert "derived: (q a) [unsupported]" in shell("retract", int(shell("claim", "Atlas", "(p a)")))
+
+
+def test_standing_shortens_a_long_claim_except_as_json(shell):
+    text = "On and on. " * 100
+    shell("say", "Atlas", text, "--channel", "CxDeploy")
+    assert len(shell("standing", "CxDeploy")) < 300
+    assert text in shell("standing", "CxDeploy", "--json")

@@ -184,3 +184,17 @@ def test_disputes_page_in_the_order_they_began(kb, deploy, atlas, boreas, cyra, 
         assert seen == deploy.disputes(as_of=as_of)
     assert [dispute.claims[0].handle for dispute in seen[:100]] == claims[::-1]
     assert [dispute.kind for dispute in seen[100:]] == ["functional"] * 3
+
+
+def test_matching_a_conjunction_is_refused_rather_than_finding_nothing(kb, deploy, atlas, refused):
+    atlas.claim("(p a)")
+    assert deploy.ask("(and (p ?x) (p ?y))")
+    refused("not-well-formed", deploy.match, "(and (p ?x) (p ?y))")
+    refused("not-well-formed", kb.match, "(and (p ?x) (p ?y))")
+
+
+def test_a_conclusion_is_not_shown_as_a_claim(kb, atlas):
+    atlas.claim("(implies (p ?x) (q ?x))")
+    atlas.claim("(p a)")
+    (conclusion,) = kb.match("(q a)")
+    assert str(kb.thread(conclusion.handle)) == f"#{conclusion.handle} derived: (q a)"
