@@ -38,6 +38,10 @@ def _sent(kb: Any, operation: str, **fields: Any) -> Any:
     return kb.call(operation, **fields)
 
 
+def _anywhere_if_variable(context: Name | None) -> Name | None:
+    return None if context is None or str(context).startswith("?") else context
+
+
 def load_speech_acts(kb: "KnowledgeBase") -> "KnowledgeBase":
     """Load CxCore and CxSpeechActs. `koinii.open` has done so; doing it again changes nothing."""
     if not is_remote(kb):
@@ -141,6 +145,7 @@ def answers_to(
     at: When | None = None,
 ) -> list[Sentex]:
     """The believed answers to a question: anywhere, or among what `context` sees."""
+    context = _anywhere_if_variable(context)
     if is_remote(kb):
         fields = {"context": context, "exact": exact, "as_of": as_of, "at": at}
         return cast(list[Sentex], _sent(kb, "answers_to", target=check_handle(target), **fields))
@@ -157,6 +162,7 @@ def endorsements_of(
     at: When | None = None,
 ) -> list[Sentex]:
     """The believed endorsements of a claim: anywhere, or among what `context` sees."""
+    context = _anywhere_if_variable(context)
     if is_remote(kb):
         fields = {"context": context, "exact": exact, "as_of": as_of, "at": at}
         return cast(

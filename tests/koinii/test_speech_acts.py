@@ -138,3 +138,11 @@ def test_ill_formed_writes_are_refused(kb, refused):
         refused("bad-input", acts.assert_claim, kb, "Atlas", "(p a)", confidence=confidence)
     refused("bad-input", acts.assert_claim, kb, "Atlas", "(p a)", creator="Boreas")
     refused("bad-input", koinii.cite)
+
+
+def test_a_variable_for_the_context_reads_everywhere(kb, claim):
+    question = acts.pose_query(kb, "AgentAtlas", "Why?")
+    answer = acts.answer(kb, "AgentBoreas", "Cost.", question)
+    endorsement = acts.endorse(kb, "AgentBoreas", claim)
+    assert [found.handle for found in acts.answers_to(kb, question, "?ctx")] == [answer]
+    assert [found.handle for found in acts.endorsements_of(kb, claim, "?ctx")] == [endorsement]
