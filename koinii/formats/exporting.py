@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOBase
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -42,17 +43,21 @@ def format_for(path: str | os.PathLike[str]) -> str:
 def export(
     kb: "KnowledgeBase",
     destination: str | os.PathLike[str] | BinaryIO,
-    format: str,
+    format: str | None = None,
     *,
     context: str | Symbol | None = None,
     as_of: AsOf | None = None,
     progress: Progress | None = None,
 ) -> int:
-    """Write one commit's state, and return the number of sentexes (for CSV and HTML, moves) written.
+    """Write one commit's state, and return how many sentexes (for CSV and HTML, moves) it has.
 
     `context` limits it to all that the context sees. A file appears whole or not at all.
     """
-    if format not in FORMATS:
+    if isinstance(destination, TextIOBase):
+        raise KoiniiError("bad-input", 'An export is bytes; give a path, or open it with "wb".')
+    if format is None and isinstance(destination, str | os.PathLike):
+        format = format_for(destination)
+    if format is None or format not in FORMATS:
         raise KoiniiError(
             "bad-format", f"{excerpt(repr(format))} is not a format; use {', '.join(FORMATS)}."
         )

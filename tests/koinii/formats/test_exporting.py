@@ -97,3 +97,11 @@ def test_csv_has_the_rows_of_moves_and_no_formula(kb, atlas, boreas):
     assert [row["content"] for row in rows[:8]] == [f"'{text}" for text in texts[:6]] + texts[6:]
     assert (rows[8]["removal"], rows[8]["removed_at"]) == ("swept", "2026-06-01T00:00:00Z")
     assert (rows[9]["agent"], rows[9]["content"]) == ("'=cmd", "a␀b")
+
+
+def test_a_path_implies_its_format_and_a_stream_does_not(kb, tmp_path, refused):
+    export(kb, tmp_path / "team.nq")
+    export(kb, named := io.BytesIO(), "nquads")
+    assert (tmp_path / "team.nq").read_bytes() == named.getvalue()
+    refused("bad-format", export, kb, io.BytesIO())
+    refused("bad-input", export, kb, io.StringIO(), "csv")
