@@ -103,6 +103,7 @@ def _imported(name, data):
 
 def _sound(report):
     assert report is None or report.ok, report.faults
+    return report
 
 
 def terms(data):
@@ -145,7 +146,7 @@ def capsules(data):
     capsule = data
     with suppress(Exception):
         capsule = orjson.dumps(seal(json.loads(data)["payload"]))
-    _sound(_into_new(lambda kb: Capsules(kb).import_(capsule)))
+    return _sound(_into_new(lambda kb: Capsules(kb).import_(capsule, install_schema=True)))
 
 
 def archives(data):
@@ -157,7 +158,7 @@ def archives(data):
             lines.append(orjson.dumps(entry | {"check": f"{check:08x}"}))
         data = b"\n".join(lines)
     # A forged archive may hold beliefs that its reasons do not give. The check must only finish.
-    _imported("archive.jsonl", data)
+    return _imported("archive.jsonl", data)
 
 
 def _archive():
@@ -207,7 +208,9 @@ READERS = {
     "kip-packages": Reader(
         kip_packages, lambda: [orjson.dumps(PACKAGE).replace(b"people", b"others")]
     ),
-    "capsules": Reader(capsules, lambda: [orjson.dumps(Capsules(_talk()).export())]),
+    "capsules": Reader(
+        capsules, lambda: [orjson.dumps(Capsules(_talk()).export(include_schema=True))]
+    ),
     "transcripts": Reader(lambda data: _sound(_imported("a.jsonl", data)), _files("deploy.jsonl")),
     "aif": Reader(lambda data: _sound(_imported("a.json", data)), _files("mill-street.json")),
     "archives": Reader(archives, _archive),

@@ -155,10 +155,10 @@ def the_bridge(engine: Engine) -> Iterator[Finding]:
             "JOIN sentexes ON handle = sentex WHERE removed + 0 > 0 AND a.state = 'active' "
             "AND a.status = 'active'"
         ),
-        "A-{} supports handle {}, but is not paired with it.": (
+        "A-{} supports handle {}, but is not paired with any.": (
             "SELECT number, conclusion FROM kip_assertions JOIN premises ON premise = record "
             "JOIN supports ON id = support WHERE rule IS NULL AND NOT EXISTS "
-            "(SELECT 1 FROM kip_pairs WHERE assertion = number AND sentex = conclusion)"
+            "(SELECT 1 FROM kip_pairs WHERE assertion = number)"
         ),
         "The symbol {} is of C-{}, which is missing.": (
             f"SELECT symbol, concept FROM kip_symbols WHERE {no_concept('concept')}"

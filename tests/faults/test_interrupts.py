@@ -117,3 +117,15 @@ def test_what_is_cached_stays_true(kind, stride=41):
         assert finished(writer) in expected, point
         if not reached:
             break
+
+
+def test_on_postgres(postgres_url, stride=7):
+    with open_kb(postgres_url, durability="process") as kb, open_kb(postgres_url) as other:
+        atlas = kb.channel("CxDeploy").join("Atlas")
+        for point in count(0, stride):
+            reached = interrupted(lambda n=point: atlas.claim(f"(said {n})"), point)
+            assert_at_rest(kb)
+            assert other.sentex(atlas.say(f"After {point}."))
+            if not reached:
+                break
+        assert kb.check().faults == []
