@@ -22,7 +22,7 @@ from contexts.sentex import DEFAULT, MONOTONIC, Sentex, keep_parsed
 from contexts.spans import ALWAYS, NEVER, Spans, both, without
 from contexts.store import Store
 from contexts.supports import Support, SupportTable
-from contexts.table import SentexTable, is_record_predicate
+from contexts.table import SentexTable
 from contexts.terms import List
 from contexts.theory import Theory, Traits, governs
 from contexts.view import View
@@ -92,6 +92,8 @@ class Engine:
         self._max_firings = max_firings
         self.find_mirror: Callable[[], Mirror | None] = lambda: None
         """Asked in each write, since another process may attach one at any time."""
+        self.keeps_parsed = False
+        """Set by a layer that reads each new sentence again before the commit."""
         journal.before_commit.append(partial(search.index_new_moves, journal))
         journal.before_commit.append(self._finish_mirror)
 
@@ -292,6 +294,8 @@ class Engine:
         new = self.table.insert(
             literal, context, period, label, level, creator, confidence, defeasible
         )
+        if self.keeps_parsed:
+            keep_parsed(literal.positive)
         if not settle:
             view.theory.update(new)
             self.journal.cache_changed()
@@ -370,7 +374,7 @@ class Engine:
         `context` starts with RECORDS_PREFIX. `table.close` ends a record that nothing rests on
         or names; `remove` ends any.
         """
-        literal = Literal(sentence, keyed=not is_record_predicate(str(sentence.items[0])))
+        literal = Literal(sentence)
         return self.table.insert(literal, context, ALWAYS, (ALWAYS, NEVER), DEFAULT).handle
 
     # Retracting

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import TypeAlias
 
@@ -39,10 +38,12 @@ def to_instant(when: When) -> int:
 
 def _parse(text: str) -> date:
     iso = text.strip().upper()
-    with suppress(ValueError):
+    try:
         # Left to itself, fromisoformat reads the epoch seconds 1701011200 as 1701-01-12.
         if len(iso) == 8 or not iso.isdigit():
             return date.fromisoformat(iso) if len(iso) <= 10 else datetime.fromisoformat(iso)
+    except ValueError:
+        pass
     raise KoiniiError(
         "bad-time",
         f"{excerpt(text)!r} is not a time; write it as 2026-05-01 or 2026-05-01T09:30:00Z.",

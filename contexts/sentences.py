@@ -72,7 +72,7 @@ class Literal:
 
     __slots__ = ("key", "negated", "positive", "predicate")
 
-    def __init__(self, term: Term, *, keyed: bool = True) -> None:
+    def __init__(self, term: Term) -> None:
         positive, self.negated = strip_negation(term)
         predicate = predicate_of(positive)
         if predicate is None or type(positive) is not List:
@@ -80,9 +80,7 @@ class Literal:
         self.positive = positive
         self.predicate = predicate
         items = positive.items
-        if not keyed:
-            self.key = ""
-        elif len(items) > KEYED_MEMBERS:
+        if len(items) > KEYED_MEMBERS:
             self.key = key_prefix(items[:KEYED_MEMBERS]) + digest(positive.text) + ")"
         elif len(positive.text) > _LONGEST_PLAIN_KEY:
             self.key = key_prefix(items)[:-1] + ")"

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from functools import partial
 
 from contexts.journal import Journal
+from contexts.limits import MAX_TERM_LENGTH
 from contexts.names import EXCEPT_WHEN, IMPLIES, RECORDS_PREFIX
 from contexts.sentences import Literal, key_of
-from contexts.sentex import Label, Sentex, encode_label
+from contexts.sentex import DEFAULT, Label, Sentex, encode_label
 from contexts.spans import ALWAYS, DAWN, DOOM, Spans
-from contexts.terms import List, handle_of, handle_term
+from contexts.terms import List, handle_of, handle_term, show, too_long
 
 COLUMNS = (
     "handle, sentence, context, creator, confidence, stated, belief, patches, defeasible, "
@@ -29,6 +30,10 @@ _INSERT_FULL = _INSERT.format(
     ", confidence, patches, defeasible, valid_from, valid_until", ", ?" * 5
 )
 _NO_EXTRAS = (None, None, 0, None, None)
+_INSERT_TEXT_RECORD = (
+    "INSERT INTO sentexes (handle, sentence, context, added, created_at, predicate, "
+    f"stated, belief, negated, arity) VALUES (?, ?, ?, ?, ?, ?, {DEFAULT}, {DEFAULT}, 0, 1)"
+)
 
 _FIND = (
     "SELECT handle FROM sentexes WHERE lookup = ? AND context = ? AND removed IS NULL "
@@ -46,16 +51,12 @@ def fold_predicate(name: str) -> str:
     return name.casefold().replace("_", "")
 
 
-def is_record_predicate(predicate: str) -> bool:
-    return predicate.endswith("Record")
-
-
 def lookup_of(literal: Literal, context: str) -> str | None:
     """None for a layer's `(…Record "text")`, which is read only by its handle.
 
     Leaving those out of the indexes saves a third of the pages that their commits write.
     """
-    if context.startswith(RECORDS_PREFIX) and is_record_predicate(literal.predicate):
+    if context.startswith(RECORDS_PREFIX) and literal.predicate.endswith("Record"):
         return None
     return literal.key
 
@@ -138,17 +139,33 @@ class SentexTable:
             self._store.run_many(
                 "INSERT INTO mentions VALUES (?, ?)", [(key, handle) for key in mentions]
             )
-        known = self.known_predicates
-        if predicate not in known:
-            self._store.rows(
-                "INSERT INTO predicates VALUES (?, ?) ON CONFLICT DO NOTHING",
-                (fold_predicate(predicate), predicate),
-            )
-            known.add(predicate)
+        if predicate not in self.known_predicates:
+            self._add_predicate(predicate)
         return to_sentex((
             handle, text, context, creator, confidence, stated, belief, patches, defeasible,
             start, end, commit, now, None, None, None, None,
         ))  # fmt: skip
+
+    def insert_text_record(self, predicate: str, text: str, context: str) -> int:
+        """Store `(…Record "text")`, given text in NFC. It needs no term, key or index entry."""
+        sentence = f"({predicate} {show(text)})"
+        if len(sentence) > MAX_TERM_LENGTH:
+            raise too_long()
+        journal = self._journal
+        journal.last_handle = handle = journal.last_handle + 1
+        journal.changed = True
+        values = handle, sentence, context, journal.head + 1, journal.now, predicate
+        self._store.rows(_INSERT_TEXT_RECORD, values)
+        if predicate not in self.known_predicates:
+            self._add_predicate(predicate)
+        return handle
+
+    def _add_predicate(self, predicate: str) -> None:
+        self._store.rows(
+            "INSERT INTO predicates VALUES (?, ?) ON CONFLICT DO NOTHING",
+            (fold_predicate(predicate), predicate),
+        )
+        self.known_predicates.add(predicate)
 
     def revise(self, old: Sentex, new: Sentex, by: str | None = None) -> Sentex:
         """Give a sentex a new state, keeping the one that it had before this commit."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from contexts.errors import KoiniiError, damaged
-from contexts.store import forks, sqlite_checks
+from contexts.store import forks, sqlite_checks, sqlite_log
 from contexts.store.base import ROWS_STREAMED, Row, Store
 from contexts.store.sqlite_format import check_format, upgrade
 
@@ -31,6 +31,8 @@ class SqliteStore(Store):
         self.shared = path is not None
         self._path = path and path.absolute()
         self._synchronous = "FULL" if durable else "NORMAL"
+        self._flushes_log = durable and self.shared
+        self._writes = 0
         self._closed = False
         self._connection: sqlite3.Connection | None = None
         if path is not None and not create and _is_missing(path):
@@ -66,6 +68,7 @@ class SqliteStore(Store):
         # Without this, macOS reports success while the bytes are still in the drive's cache.
         connection.execute("PRAGMA fullfsync = ON")
         connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+        connection.execute(f"PRAGMA wal_autocheckpoint = {sqlite_log.CHECKPOINT_PAGES}")
         connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute("PRAGMA trusted_schema = OFF")
         # `scrub` does this job, and only when something is purged.
@@ -74,8 +77,7 @@ class SqliteStore(Store):
         return connection
 
     def _use_wal(self, connection: sqlite3.Connection) -> None:
-        # A move dirties a few bytes in each of several pages, and the log holds whole pages.
-        connection.execute("PRAGMA page_size = 2048")
+        connection.execute(f"PRAGMA page_size = {sqlite_log.PAGE_BYTES}")
         # Changing the journal mode does not wait for other processes, as other statements do.
         deadline = time.monotonic() + self.timeout
         while True:
@@ -121,12 +123,19 @@ class SqliteStore(Store):
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         try:
-            (self._connection or self._connect()).executemany(sql, rows)
+            if type(rows) is list and len(rows) == 1:
+                self._execute(sql, rows[0])  # This spares making a cursor.
+            else:
+                (self._connection or self._connect()).executemany(sql, rows)
         except _ERRORS as error:
             raise self._refusal(error) from error
 
     def begin_write(self) -> None:
         self.rows("BEGIN IMMEDIATE")
+        if self._flushes_log:
+            self._writes += 1
+            if sqlite_log.is_time_to_lengthen(self._writes):
+                sqlite_log.lengthen(os.path.realpath(self._path or ""))
 
     def begin_read(self) -> None:
         self.rows("BEGIN")

@@ -62,6 +62,7 @@ class Bridge:
 
     def attach(self) -> None:
         """Make the tables, and on first use mirror the moves so far. That needs a write."""
+        self._engine.keeps_parsed = True
         self.space.create_tables()
         ledger.create_tables(self._engine)
         if not self._engine.extend(tables.EXTENSION, [tables.VERSION_1]):

@@ -212,7 +212,10 @@ class Claims:
 
     def settle(self) -> set[int]:
         """Remove the claims that nothing holds any more, with their replies, and return them."""
-        engine, removed = self._engine, set[int]()
+        engine = self._engine
+        removed: set[int] = set()
+        if not self._endings:
+            return removed
         endings, self._endings = self._endings, []
         if parked := [ending.record for ending in endings if ending.parked]:
             engine.supports.close(engine.supports.resting_on(parked))

@@ -8,20 +8,18 @@ import orjson
 from contexts.engine import Engine
 from contexts.errors import damaged
 from contexts.names import KIP_RECORD, RECORDS_PREFIX
-from contexts.terms import List, Symbol
 from kip_bridge.store.elements import Element
 
 CONTEXT = f"{RECORDS_PREFIX}Kip"
-_PREDICATE = Symbol(KIP_RECORD)
 _ARGUMENT = slice(len("(kipRecord "), -1)
 
 
 def add_record(engine: Engine, element: Element) -> int:
     text = orjson.dumps(element).decode()
-    # The engine normalises strings, and a payload must come back exactly as it was given.
+    # Sentences are in NFC, and a payload must come back exactly as it was given.
     if not text.isascii() and not unicodedata.is_normalized("NFC", text):
         text = json.dumps(element, separators=(",", ":"))
-    return engine.add_record(List((_PREDICATE, text)), CONTEXT)
+    return engine.table.insert_text_record(KIP_RECORD, text, CONTEXT)
 
 
 def read_record(sentence: str) -> Element:

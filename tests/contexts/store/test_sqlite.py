@@ -1,8 +1,10 @@
 """What is particular to a SQLite file."""
 
 import os
+import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -66,3 +68,18 @@ def test_an_older_file_is_migrated_whole_or_not_at_all(path, monkeypatch):
     with koinii.open(path) as kb:
         assert kb.sentex(handle).text == "(p a)"
         assert kb.engine.store.rows("SELECT name FROM _sqlite_migrations") == [("format_2",)]
+
+
+def test_a_log_lengthened_ahead_of_its_commits_is_recovered_whole(path, tmp_path):
+    copy, said = tmp_path / "copy.db", [f"Note {number}" for number in range(40)]
+    with koinii.open(path) as kb, koinii.open(path) as other:
+        writers = [each.channel("CxDeploy").join("Atlas") for each in (kb, other)]
+        for number, text in enumerate(said):
+            writers[number % 2].say(text)
+        log = Path(f"{path}-wal").read_bytes()
+        assert log.endswith(bytes(10_000))
+        # What a crash would leave.
+        shutil.copy(path, copy)
+        Path(f"{copy}-wal").write_bytes(log)
+    with koinii.open(copy) as kb:
+        assert [move["content"] for move in kb.moves()] == said

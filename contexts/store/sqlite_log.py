@@ -1,0 +1,37 @@
+"""The size of SQLite's write-ahead log.
+
+A flush that lengthens a file costs about twice as much as one that overwrites it, and the log
+starts empty after every clean close. So a busy writer lengthens it ahead of time, with zeros, at
+which SQLite's recovery stops.
+"""
+
+import os
+from contextlib import suppress
+
+PAGE_BYTES = 2048
+"""A move dirties a few bytes in each of several pages, and the log holds whole pages."""
+CHECKPOINT_PAGES = 4000
+"""Most commits change the same few pages, which a checkpoint copies only once."""
+
+_FRAME_HEADER_BYTES = 24
+_FULL_BYTES = CHECKPOINT_PAGES * (PAGE_BYTES + _FRAME_HEADER_BYTES)
+_FEWEST_WRITES = 8
+
+
+def is_time_to_lengthen(writes: int) -> bool:
+    """At each power of two, so that a doubled log lasts until the next."""
+    return _FEWEST_WRITES <= writes < CHECKPOINT_PAGES and writes.bit_count() == 1
+
+
+def lengthen(database: str) -> None:
+    """Double the log, up to its size at a checkpoint. Called with the write lock held."""
+    # It only saves time: if the disk is full, the commit will say so.
+    with suppress(OSError):
+        # SQLite locks the database and the log's index, never the log, so closing it is safe.
+        log = os.open(f"{database}-wal", os.O_WRONLY | os.O_APPEND)
+        try:
+            size = os.fstat(log).st_size
+            if size < _FULL_BYTES:
+                os.write(log, bytes(min(size, _FULL_BYTES - size)))
+        finally:
+            os.close(log)
