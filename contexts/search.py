@@ -63,6 +63,7 @@ def _unindexed(journal: Journal) -> dict[int, frozenset[str]]:
         return {handle: frozenset(words.split()) for handle, words in entries}
 
     start, committed = indexed_through(journal.head_handle), journal.head_handle
+    words: dict[int, frozenset[str]]
     through, words = journal.cache.get(_unindexed, (start, {}))
     if through < start or any(handle <= start for handle in words):
         through, words = start, {}

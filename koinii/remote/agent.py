@@ -106,7 +106,7 @@ class RemoteAgent(RemoteSpeaker[Mode]):
         return str(self._seat["context"])
 
     @planned
-    def inbox(self, since: Cursor = 0, *, limit: int | None = None) -> Plan[Inbox]:
+    def inbox(self, since: Cursor | When = 0, *, limit: int | None = None) -> Plan[Inbox]:
         return call_all(self._link, "inbox", {**self._who, "cursor": str(since)}, limit)
 
     @planned

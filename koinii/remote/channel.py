@@ -125,7 +125,7 @@ class RemoteChannel(Remote[Mode]):
         return self._seen("moves", agent=agent, since=since, as_of=as_of)
 
     @planned
-    def changes(self, since: Cursor = 0, *, limit: int | None = None) -> Plan[Page[Change]]:
+    def changes(self, since: Cursor | When = 0, *, limit: int | None = None) -> Plan[Page[Change]]:
         return call_all(self._link, "changes", {"cursor": str(since), "context": self.name}, limit)
 
     @planned

@@ -399,7 +399,7 @@ class RemoteKnowledgeBase(Remote[Mode]):
 
     @planned
     def changes(
-        self, since: Cursor = 0, context: Name | None = None, *, limit: int | None = None
+        self, since: Cursor | When = 0, context: Name | None = None, *, limit: int | None = None
     ) -> Plan[Page[Change]]:
         return call_all(self._link, "changes", {"cursor": str(since), "context": context}, limit)
 

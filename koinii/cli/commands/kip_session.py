@@ -166,11 +166,13 @@ class Session(ExitStack):
                 return work(empty)
         return work(self.open())
 
-    def _send(self, kb: koinii.KnowledgeBase, request: Json) -> Json:
+    def _send(self, kb: Any, request: Json) -> Json:
         operation = OPERATIONS["kip_readonly" if self._readonly else "kip"]
+        fields = {"request": request}
         if is_remote(kb):
-            return kb.send(operation.name, {"request": request})
-        response: Json = operation.perform(Caller.owner(kb), {"request": request})
+            response: Json = kb.send(operation.name, fields)
+        else:
+            response = operation.perform(Caller.owner(kb), fields)
         return response
 
 
