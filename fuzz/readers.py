@@ -18,10 +18,12 @@ import orjson
 
 import kip_bridge
 import koinii
+from fuzz.operations import requests
 from kip_bridge.capsules.api import Capsules
 from kip_bridge.capsules.integrity import seal
 from koinii.formats.exporting import export
 from koinii.formats.importing import import_files
+from koinii.operations import Caller, run
 from tests.faults.mixed import PACKAGE, Writer, open_kb
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -67,6 +69,9 @@ def _talk():
     writer = Writer(open_kb(max_firings=500), 0)
     for kind in ("join", "claim", "kip", "kip", "reply", "rule", "supersede", "revise", "defeat"):
         writer.step(kind)
+    atlas, boreas, _ = writer.agents
+    boreas.dispute(atlas.claim("(up Prod)"))
+    boreas.query("Why?")
     return writer.kb
 
 
@@ -135,6 +140,15 @@ def kip_envelopes(data):
         assert '"code": "InternalError"' not in response, response
 
     _tried(execute)
+
+
+def operations(data):
+    _tried(lambda kb: json.dumps(run(Caller.owner(kb), _as_json(data)), allow_nan=False))
+
+
+def _operations():
+    handles = [_talk().match(pattern)[0].handle for pattern in ("(up Prod)", "(queries ?a ?b)")]
+    return list(map(orjson.dumps, requests(*handles)))
 
 
 def kip_packages(data):
@@ -212,6 +226,7 @@ READERS = {
         capsules, lambda: [orjson.dumps(Capsules(_talk()).export(include_schema=True))]
     ),
     "transcripts": Reader(lambda data: _sound(_imported("a.jsonl", data)), _files("deploy.jsonl")),
+    "operations": Reader(operations, _operations),
     "aif": Reader(lambda data: _sound(_imported("a.json", data)), _files("mill-street.json")),
     "archives": Reader(archives, _archive),
     "spreadsheets": Reader(

@@ -25,7 +25,8 @@ from koinii.formats.rdf import queries
 from koinii.operations import Caller, run
 from koinii.operations.families.batches import MAX_BATCH
 from koinii.simulation import limits as simulation
-from koinii.simulation import load
+from koinii.simulation import load, sweep
+from koinii.simulation import run as simulate
 from tests.faults.children import in_child
 
 MORE_MEMORY = 2 * 2**30
@@ -227,6 +228,26 @@ def agents(kb, n):
 @case(simulation.MAX_ROUNDS, "bad-scenario")
 def rounds(kb, n):
     return loading(top=f"rounds = {n}")
+
+
+@case(int(simulation.MAX_LINKS**0.5), "too-large", slow=True)
+def links(kb, n):
+    loading(top="rounds = 1", count=n)
+    Path("a.toml").write_text(Path("a.toml").read_text() + 'hears = ["A"]\n')
+    return lambda: simulate("a.toml")
+
+
+@case(simulation.MAX_MOVES_PER_TURN, "too-large")
+def moves_in_a_turn(kb, n):
+    Path("talk.py").write_text(f'def talk(me): return [{{"op": "say", "text": "Hi."}}] * {n}')
+    Path("a.toml").write_text(
+        'rounds = 1\n[[agents]]\nname = "A"\nstrategy = "python:talk.py:talk"'
+    )
+    return lambda: simulate(load("a.toml", allow_code=True))
+
+
+def test_a_sweep_of_too_many_runs_starts_none(refusal):
+    assert refusal(sweep, "voter", simulation.MAX_RUNS + 1).code == "too-large"
 
 
 def capped(make, size, seconds):
