@@ -38,7 +38,7 @@ def words_of(text: str) -> list[str]:
         text += " " + _humps.sub(" ", text)
     folded = fold(text)
     if folded.isascii():
-        return folded.translate(_ASCII_GAPS).split()
+        return _ascii_words(folded)
     words: list[str] = []
     for run in _runs(folded):
         words += [*run[0], *_pairs(run[0])] if run[1] else [run[0]]
@@ -48,13 +48,20 @@ def words_of(text: str) -> list[str]:
 def query_words(query: str) -> tuple[list[str], list[str]]:
     """The words that a text must have to answer `query`, and the unspaced runs that it must
     contain whole."""
+    folded = fold(query)
+    if folded.isascii():
+        return list(dict.fromkeys(_ascii_words(folded))), []
     words = []
     phrases = []
-    for run in _runs(fold(query)):
+    for run in _runs(folded):
         if run[1] and len(run[0]) > 2:
             phrases.append(run[0])
         words += _pairs(run[0]) if run[1] and len(run[0]) > 1 else [run[0]]
     return list(dict.fromkeys(words)), phrases
+
+
+def _ascii_words(folded: str) -> list[str]:
+    return folded.translate(_ASCII_GAPS).split()
 
 
 def _pairs(run: str) -> list[str]:
