@@ -16,10 +16,14 @@ MATERIAL_THRESHOLD = 0.3
 UNSTATED_CONFIDENCE = 0.5
 POLICY_VERSION = 2
 BASELINE = "kip:policy:baseline"
+STRUCTURAL = "kip:policy:structural"
+"""Weighs neither confidence nor trust: every Assertion that counts does so in full."""
 POLICY_MODES = {
     BASELINE: ("observed", "stated", "inferred", "imported"),
     "kip:policy:forecast": ("predicted", "inferred"),
+    STRUCTURAL: ("observed", "stated", "inferred", "imported"),
 }
+WEIGHTED_POLICIES = tuple(name for name in POLICY_MODES if name != STRUCTURAL)
 _SETTINGS = (
     "purpose", "risk", "policy", "context_refs", "include_historical", "include_hypothetical",
     "explanation",
@@ -30,19 +34,22 @@ def policy_id(name: Any) -> str:
     for spelling in (need_text(name, "A policy"), f"kip:policy:{name}"):
         if spelling in POLICY_MODES:
             return spelling
-    message = f"There is no policy {brief(name)}; use {' or '.join(POLICY_MODES)}."
+    message = f"There is no policy {brief(name)}; use one of {', '.join(POLICY_MODES)}."
     raise KipError("ProjectionPolicyUnavailable", message)
 
 
 def describe_policy(name: Any) -> Json:
     policy = policy_id(name)
+    weights = {
+        "accept_threshold": ACCEPT_THRESHOLD,
+        "material_threshold": MATERIAL_THRESHOLD,
+        "unstated_confidence_weight": UNSTATED_CONFIDENCE,
+    }
     return {
         "id": policy,
         "version": POLICY_VERSION,
         "eligible_modes": list(POLICY_MODES[policy]),
-        "accept_threshold": ACCEPT_THRESHOLD,
-        "material_threshold": MATERIAL_THRESHOLD,
-        "unstated_confidence_weight": UNSTATED_CONFIDENCE,
+        **(dict.fromkeys(weights) if policy == STRUCTURAL else weights),
         "conflict_set_expansion": True,
     }
 
@@ -81,6 +88,8 @@ class Lens:
 
     def weight(self, assertion: Element) -> float:
         """Its confidence, times the trust in its actor."""
+        if self.policy == STRUCTURAL:
+            return 1.0
         confidence: float = assertion.get("confidence", UNSTATED_CONFIDENCE)
         if not self.trust.weights:
             return confidence

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from operator import itemgetter
 
-from kip_bridge.belief.policy import Lens
+from kip_bridge.belief.policy import STRUCTURAL, Lens
 from kip_bridge.schema.values import Json
 from kip_bridge.store.elements import Element, id_order, listed
 from kip_bridge.store.snapshot import Snapshot
@@ -19,11 +19,12 @@ def cited(assertion: Element) -> list[str]:
 class Side:
     """The Assertions for, or against, one candidate. Each group is one independent voice."""
 
-    __slots__ = ("assertions", "groups", "score", "weight")
+    __slots__ = ("assertions", "groups", "score", "weighs", "weight")
 
     def __init__(self, lens: Lens, assertions: list[Element]) -> None:
         self.assertions = assertions
         self.weight = weight = lens.weight
+        self.weighs = lens.policy != STRUCTURAL
         if len(assertions) < 2:
             self.groups = [assertions] if assertions else []
             self.score = weight(assertions[0]) if assertions else 0.0
@@ -35,15 +36,16 @@ class Side:
         self.score = round(1 - doubt, 12)
 
     def describe(self) -> Json:
+        weight = self.weight if self.weighs else None
         return {
-            "score": self.score,
-            "score_semantics": "normalized_support_not_probability",
+            "score": self.score if self.weighs else None,
+            "score_semantics": "normalized_support_not_probability" if self.weighs else None,
             "assertion_ids": list(map(_ID, self.assertions)),
-            "root_groups": [_describe_group(group, self.weight) for group in self.groups],
+            "root_groups": [_describe_group(group, weight) for group in self.groups],
         }
 
 
-def _describe_group(group: list[Element], weight: Callable[[Element], float]) -> Json:
+def _describe_group(group: list[Element], weight: Callable[[Element], float] | None) -> Json:
     actors, evidence = {}, []
     for assertion in group:
         actors[assertion["asserted_by"]["id"]] = assertion["asserted_by"]
@@ -53,7 +55,7 @@ def _describe_group(group: list[Element], weight: Callable[[Element], float]) ->
         "actors": list(actors.values()),
         "assertion_ids": list(map(_ID, group)),
         "evidence": evidence and sorted(set(evidence), key=id_order),
-        "contribution": max(map(weight, group)),
+        "contribution": max(map(weight, group)) if weight else None,
     }
 
 

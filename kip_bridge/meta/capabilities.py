@@ -20,7 +20,7 @@ def supported() -> Json:
         "search_index_freshness": True,
         "keyword_search": True,
         "belief_slot": True,
-        "weighted_projection": False,
+        "weighted_projection": True,
         "ingestion_context": True,
         "change_stream": True,
         "list_dependents": True,
@@ -50,12 +50,17 @@ _LANGUAGE_FEATURES = (
     "nested_propositions", "grouped_aggregation", "ordered_structural", "canonical_matching",
     "serializable_transactions", "snapshot_token", "dry_run", "readonly_endpoint",
 )  # fmt: skip
+_PROFILES = (
+    "KIP-Core", "KIP-Schema", "KIP-Epistemic", "KIP-Transactions", "KIP-KQL", "KIP-KML",
+    "KIP-META", "KIP-Runtime",
+)  # fmt: skip
 
 
 def describe_capabilities(call: Call) -> Answer:
     features = supported()
     return Answer(
         {
+            "profiles": list(_PROFILES),
             "supported": features,
             "available": {name: value for name, value in features.items() if value},
             "limits": dict(LIMITS),

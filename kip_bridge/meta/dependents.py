@@ -38,7 +38,16 @@ def dependents(call: Call, root: ast.Value, depth: ast.Value | None, *paging: ob
                 row = {"id": dependent, "kind": element["kind"], "distance": distance, "via": via}
                 rows.append(row)
         frontier = reached
-    return page.of(rows)
+    answer = page.of(rows)
+
+    def coverage() -> Json:
+        """Whether the page or DEPTH left out something that this principal can see."""
+        beyond = (found for each in frontier for found, _ in _derived(snapshot, each))
+        truncated = bool(answer.cursor) or any(x not in seen and snapshot.get(x) for x in beyond)
+        members = {"coverage_scope": "authorized_view", "truncated": truncated}
+        return {"extensions": {"koinii/dependents": members}}
+
+    return answer._replace(context=coverage)
 
 
 def _derived(snapshot: Snapshot, root: str) -> Iterator[tuple[str, Json]]:

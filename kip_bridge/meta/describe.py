@@ -148,5 +148,10 @@ def trust(call: Call, scope: ast.Value | None) -> Answer:
 
 
 def access(call: Call, options: ast.Value | None) -> Answer:
-    asked = need_members(call.value(options) or {}, ("operation", "resource"), "DESCRIBE ACCESS")
+    members = ("operation", "resource", "space", "purpose")
+    asked = need_members(call.value(options) or {}, members, "DESCRIBE ACCESS")
+    if "space" in asked:
+        check_space(asked["space"])
+    if "purpose" in asked:
+        need_text(asked["purpose"], "purpose")
     return Answer(report.access(call.snapshot, asked))

@@ -1,7 +1,7 @@
 """LIST, of the Spaces, the schema and the policies."""
 
 from kip_bridge import schema
-from kip_bridge.belief.policy import POLICY_MODES, describe_policy
+from kip_bridge.belief.policy import WEIGHTED_POLICIES, describe_policy
 from kip_bridge.call import Answer, Call
 from kip_bridge.cursors import Page
 from kip_bridge.language import ast
@@ -33,4 +33,5 @@ def packages(call: Call, status: ast.Value | None, *paging: ast.Value | None) ->
 
 
 def policies(call: Call, *paging: ast.Value | None) -> Answer:
-    return Page(call, "list").of([describe_policy(name) for name in POLICY_MODES])
+    """The two that KIP engines share. DESCRIBE CAPABILITIES names the structural one too."""
+    return Page(call, "list").of([describe_policy(name) for name in WEIGHTED_POLICIES])

@@ -200,3 +200,19 @@ def test_the_response_names_the_basis(kip, say):
     assert outcome["context"]["basis"] == outcome["result"][0]["basis"]
     assert outcome["context"]["basis"]["next_invalid_at"] == DEC
     assert outcome["context"]["basis"]["risk"] == "high"
+
+
+def test_the_structural_policy_counts_voices_and_weighs_nothing(kip, say, belief):
+    structural = 'WITH EPISTEMIC {policy: "kip:policy:structural"}'
+    say("alice", None)
+    alone = belief(tail=structural)
+    assert (alone["status"], belief()["status"]) == ("accepted", "uncertain")
+    assert alone["support"]["score"] is alone["support"]["root_groups"][0]["contribution"] is None
+    say("bob", 0.1, stance="reject")
+    assert [belief(tail=structural)[name] for name in ("status", "leading")] == [
+        "contested",
+        "none",
+    ]
+    say("carol", 0.1, stance="reject")
+    assert belief(tail=structural)["leading"] == "opposition"
+    assert kip('DESCRIBE EPISTEMIC POLICY "kip:policy:structural"')["accept_threshold"] is None

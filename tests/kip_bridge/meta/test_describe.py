@@ -118,3 +118,19 @@ def test_dependents_follow_activities_and_derivation_fields(kip):
         ],
     ]
     assert kip("LIST DEPENDENTS :deeper") == []
+    for bound, truncated in (("", True), ("DEPTH 2 LIMIT 1", True), ("DEPTH 2", False)):
+        context = kip.send(f"LIST DEPENDENTS :alice {bound}")["results"][0]["context"]
+        coverage = {"coverage_scope": "authorized_view", "truncated": truncated}
+        assert context["extensions"]["koinii/dependents"] == coverage
+
+
+def test_access_can_be_asked_for_a_space_and_a_purpose(kip):
+    ask = 'DESCRIBE ACCESS WITH {operation: "read", purpose: "audit", space: :space}'
+    assert kip(ask, space="kip:space:default")["allowed"] is True
+    kip.refuses("NotFoundOrNotVisible", ask, space="elsewhere")
+
+
+def test_capabilities_declare_profiles_and_weighted_projection(kip):
+    described = kip("DESCRIBE CAPABILITIES")
+    assert "KIP-Core" in described["profiles"]
+    assert described["available"]["weighted_projection"] is True
