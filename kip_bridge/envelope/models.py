@@ -179,7 +179,8 @@ def read_request(document: Any) -> Request:
         return Request.model_validate(document)
     except ValidationError as invalid:
         problems = [
-            f"{'.'.join(map(str, error['loc'])) or 'request'}: {error['msg']}"
+            f"{'.'.join(map(str, error['loc'])) or 'request'}: "
+            + error["msg"].removeprefix("Value error, ")
             for error in invalid.errors(include_input=False)[:5]
         ]
         raise KipError("InvalidRequestEnvelope", excerpt("; ".join(problems), 600)) from None

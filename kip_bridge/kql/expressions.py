@@ -20,6 +20,7 @@ Evaluator: TypeAlias = Callable[[Solution, Query], Any]
 
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _FAMILIES = {int: float, float: float, str: str, SymbolRef: str, bool: bool}
+_OF_NULL_LITERAL = {"IS_LITERAL": True, "IS_ELEMENT": False, "LITERAL_TYPE": "null"}
 
 
 def compile_expression(node: ast.Value) -> Evaluator:
@@ -44,8 +45,27 @@ def compile_expression(node: ast.Value) -> Evaluator:
             }
         case ast.Call("IN", (member, array)):
             return _membership(compile_expression(member), array)
+        case ast.Call(name, (operand,)) if name in _OF_NULL_LITERAL:
+            return _classification(name, operand)
     assert isinstance(node, ast.Call)
     return _compile_call(node.name, [compile_expression(each) for each in node.arguments])
+
+
+def _classification(name: str, operand: ast.Value) -> Evaluator:
+    """These tell the Literal null, which they classify, from what is absent, which is unknown."""
+    value_of, classify = compile_expression(operand), _UNARY[name]
+
+    def evaluate(solution: Solution, query: Query) -> Any:
+        value = value_of(solution, query)
+        if value is not None or type(operand) is ast.Call:
+            return classify(value)
+        if type(operand) is ast.Var:
+            found = solution.get(operand.name, MISSING)
+            if (query.follow(found, operand.steps) if operand.steps else found) is MISSING:
+                return None
+        return _OF_NULL_LITERAL[name]
+
+    return evaluate
 
 
 def _plain(value: Any) -> Any:

@@ -118,7 +118,10 @@ class Query:
         """A value as the result holds it."""
         if type(value) is Ref:
             element = self.snapshot.get(value.id)
-            return view(element) if element else {"id": value.id}
+            shown = view(element) if element else {"id": value.id}
+            # KIP's element schema has no such member; `?x.client_key` reads it.
+            shown.pop("client_key", None)
+            return shown
         if isinstance(value, VIRTUAL):
             return value.describe()
         return str(value) if type(value) is SymbolRef else value

@@ -95,7 +95,8 @@ def _check_end(
 
 def _identify(element: Json) -> str:
     what = local_name(element.get("schema_ref", "")) or element["kind"].title()
-    return f"{element.get('id', 'this one')} is a {what}"
+    article = "an" if what[0] in "AEIO" else "a"
+    return f"{element.get('id', 'this one')} is {article} {what}"
 
 
 def _check_concept(env: Environment, before: Json | None, after: Json) -> None:

@@ -54,3 +54,10 @@ def test_regex_does_not_backtrack(kip):
 )
 def test_a_bad_operand_is_an_error_even_with_no_solutions(kip, code, condition):
     kip.refuses(code, f'FIND(?x) WHERE {{ ?x {{name: "Nobody"}} FILTER({condition}) }}')
+
+
+def test_the_literal_null_is_classified_and_an_absent_value_is_not(kip):
+    kip('ENSURE PROPOSITION (:alice, "nickname", null)')
+    rows = kip("""FIND(IS_LITERAL(?o), IS_ELEMENT(?o), LITERAL_TYPE(?o), LITERAL_TYPE(?p.object))
+        WHERE { ?s {type: "Person"} OPTIONAL { ?p (?s, "nickname", ?o) } } ORDER BY ?s.name""")
+    assert rows[:2] == [[True, False, "null", "null"], [None] * 4]
