@@ -41,12 +41,26 @@ def ensure_proposition(tx: Transaction, subject: str, predicate: Predicate, valu
 
 
 def declare(plan: Plan, clause: ast.Ensure) -> None:
-    """Its ends may be handles that are declared later, so it waits to be asked for."""
+    """If an end may be a handle that is declared later, it waits to be asked for.
+
+    Otherwise it is made now, so that the changes list it before its Assertions.
+    """
 
     def resolve() -> None:
         plan.handles[clause.handle] = _ensure(plan, clause.triple)
 
-    plan.undeclared[clause.handle] = resolve
+    if not plan.undeclared and _ready(plan, clause.triple):
+        resolve()
+    else:
+        plan.undeclared[clause.handle] = resolve
+
+
+def _ready(plan: Plan, term: ast.Value) -> bool:
+    if type(term) is ast.Triple:
+        return _ready(plan, term.subject) and _ready(plan, term.object)
+    if type(term) is ast.Var:
+        return term.name in plan.handles
+    return type(term) in (ast.Param, ast.Const)
 
 
 def apply(plan: Plan, clause: ast.Ensure) -> None:

@@ -36,7 +36,9 @@ def _resolved(plan: Plan, concept: Element) -> Element:
 
 def apply(plan: Plan, clause: ast.Merge) -> None:
     solutions = plan.solutions(clause.selection)
-    if not solutions and not isinstance(clause.selection.target, ast.Var):
+    ends = clause.selection.target, clause.into
+    # Where both ends are named, WHERE only guards.
+    if not solutions and all(type(end) is not ast.Var or end.name in plan.handles for end in ends):
         return
     source = _the_one(plan, clause.selection.target, solutions, "source")
     named = _the_one(plan, clause.into, solutions, "target")

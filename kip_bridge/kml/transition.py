@@ -53,11 +53,12 @@ def move(tx: Transaction, element_id: str, state: str, by: str | None = None) ->
             return
         if kind == "evidence":
             raise KipError("EvidenceCorrectionConflict", f"{element_id} is corrected already.")
-    if (
-        element["kind"] != kind
-        or state_of(element) != "active"
-        or status_of(element) not in sources
-    ):
+    # Another clause may have archived it already, and the order of clauses decides nothing.
+    state_before = state_of(element)
+    if state_before in REMOVALS:
+        began = tx.snapshot.get(element_id)
+        state_before = state_of(began) if began else "active"
+    if element["kind"] != kind or state_before != "active" or status_of(element) not in sources:
         raise _illegal(element, state)
     draft = tx.edit(element_id)
     draft.get("lifecycle", draft)["status"] = state
@@ -67,9 +68,24 @@ def move(tx: Transaction, element_id: str, state: str, by: str | None = None) ->
         _link_successor(tx, draft, by)
 
 
+def _can_succeed(tx: Transaction, new: Element, old: Element) -> bool:
+    """It was active when the statement began, and the statement's own moves close no circle."""
+    if new["kind"] != old["kind"] or state_of(new) == "purged":
+        return False
+    began = tx.snapshot.get(new["id"])
+    if began and (state_of(began), status_of(began)) != ("active", "active"):
+        return False
+    while new["id"] != old["id"]:
+        successors = new["lifecycle"].get(LINEAGE[old["kind"]][1])
+        if not successors:
+            return True
+        new = tx.need(successors[0]["id"])
+    return False
+
+
 def _link_successor(tx: Transaction, old: Element, by: str) -> None:
-    new, kind = tx.need(by), old["kind"]
-    if new["kind"] != kind or state_of(new) != "active" or status_of(new) != "active":
+    kind = old["kind"]
+    if not _can_succeed(tx, tx.need(by), old):
         code = "SupersessionMismatch" if kind == "assertion" else "EvidenceCorrectionConflict"
         raise KipError(code, f"BY must name another, active {kind.title()}; {by} is not one.")
     earlier, later = LINEAGE[kind]

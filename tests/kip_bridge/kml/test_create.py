@@ -16,13 +16,13 @@ def test_assert_is_exactly_its_long_form(kip, kip_on, clock):
     kip(CLAIM % ', confidence: 0.9, at: :t, valid: {from: :t}, evidence: :e, key: "k"', t=NOW)
     other(
         """MUTATE {
+        ENSURE PROPOSITION ?p (:alice, "likes", :tea)
         CREATE ASSERTION ?a {
           CLIENT KEY "k"
           SET FIELDS {proposition: ?p, asserted_by: :alice, stance: "support", mode: "stated",
                       confidence: 0.9, asserted_at: :t, valid_time: {from: :t}}
           SET STRUCTURAL { ("evidence", :e) {role: "support"} }
-        }
-        ENSURE PROPOSITION ?p (:alice, "likes", :tea) }""",
+        } }""",
         t=NOW,
     )
     assert kip.read("a") == other.read("a")
@@ -179,3 +179,14 @@ def test_the_profile_keeps_an_observation_from_counting_twice(kip):
     )
     kip('PURGE :e CONFIRM "PURGE"')
     assert kip(outcome, digest=digest)["changes"]
+
+
+def test_changes_list_a_proposition_before_its_assertion(kip):
+    summary = kip('ASSERT (:alice, "likes", :tea) {by: :alice, mode: "stated"}')
+    assert [change["id"] for change in summary["changes"]] == ["P-1", "A-1"]
+
+
+def test_an_element_with_a_client_key_fits_the_element_schema(kip, fits_schema):
+    kip('ASSERT ?a (:alice, "likes", :tea) {by: :alice, mode: "stated", key: "turn-1"}')
+    fits_schema("element", kip.read("a"))
+    assert kip.read("a", ".client_key") == "turn-1"

@@ -55,3 +55,10 @@ def test_chains_repeats_and_cycles(kip, merged):
 )
 def test_refusals(kip, code, command):
     kip.refuses(code, command)
+
+
+def test_a_where_that_selects_no_end_is_an_error_and_one_that_only_guards_is_not(kip):
+    nobody = 'WHERE { ?x {name: "Nobody"} }'
+    kip.refuses("NotFoundOrNotVisible", f"MERGE CONCEPT :bob INTO ?x {nobody}")
+    kip.refuses("NotFoundOrNotVisible", f"MERGE CONCEPT ?x INTO :bob {nobody}")
+    assert kip(f"MERGE CONCEPT :bob INTO :alice {nobody}")["changes"] == []

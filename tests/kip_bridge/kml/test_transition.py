@@ -100,3 +100,23 @@ def test_the_ladder_of_removal(kip):
 )
 def test_refusals(kip, code, command):
     kip.refuses(code, command, state="superseded")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_order_of_transitions_in_a_block_decides_nothing(kip, order):
+    for name in "abcd":
+        kip(f'ASSERT ?{name} (:carol, "timezone", "{name}") {{by: :carol, mode: "stated"}}')
+    circle = 'TRANSITION :a TO "superseded" BY :b TRANSITION :b TO "superseded" BY :a'
+    kip.refuses("SupersessionMismatch", f"MUTATE {{ {circle} }}")
+    moves = [
+        'TRANSITION :a TO "superseded" BY :b',
+        'TRANSITION :b TO "superseded" BY :c',
+        'TRANSITION :d TO "retracted"',
+        'TRANSITION :d TO "archived"',
+    ]
+    kip(f"MUTATE {{ {' '.join(moves[::order])} }}")
+    statuses = [kip.read(name, ".lifecycle.status") for name in "abcd"]
+    assert statuses == ["superseded", "superseded", "active", "retracted"]
+    assert [each.text for each in kip.kb.match("(timezone carol ?zone)")] == [
+        '(timezone carol "c")'
+    ]
