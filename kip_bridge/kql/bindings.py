@@ -24,11 +24,12 @@ class SymbolRef(str):
     """An exact schema ref, which is the same value as any other version of its lineage."""
 
     lineage: str
+    schema: Environment
 
     @classmethod
     def of(cls, schema: Environment, ref: str) -> "SymbolRef":
         symbol = cls(ref)
-        symbol.lineage = schema.lineage(ref)
+        symbol.lineage, symbol.schema = schema.lineage(ref), schema
         return symbol
 
 

@@ -113,9 +113,12 @@ def _equal(left: Any, right: Any) -> bool | None:
         return None
     if type(left) is not type(right) or type(left) is dict:
         left, right = as_binding(left), as_binding(right)
-        # An element equals its id, and an exact ref the string that spells it.
+        # An element equals its id, and a symbol the ref of any version of its lineage.
         if (type(left) is str) != (type(right) is str):
-            return bool(_spelling(left) == _spelling(right))
+            text, other = (left, right) if type(left) is str else (right, left)
+            if type(other) is SymbolRef:
+                return other.schema.lineage(text) == other.lineage
+            return bool(text == _spelling(other))
     return bool(identity(left) == identity(right))
 
 
@@ -144,6 +147,8 @@ def _membership(member: Evaluator, array: ast.Value) -> Evaluator:
             if not isinstance(listed, list):
                 return None
             known = query.sets[evaluate] = {key for each in listed for key in _spellings(each)}
+            refs = [each for each in listed if type(each) is str and each.startswith("kip://")]
+            known.update((SymbolRef, query.snapshot.schema.lineage(ref)) for ref in refs)
         value = member(solution, query)
         return None if value is None else not known.isdisjoint(_spellings(value))
 

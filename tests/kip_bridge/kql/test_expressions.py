@@ -61,3 +61,15 @@ def test_the_literal_null_is_classified_and_an_absent_value_is_not(kip):
     rows = kip("""FIND(IS_LITERAL(?o), IS_ELEMENT(?o), LITERAL_TYPE(?o), LITERAL_TYPE(?p.object))
         WHERE { ?s {type: "Person"} OPTIONAL { ?p (?s, "nickname", ?o) } } ORDER BY ?s.name""")
     assert rows[:2] == [[True, False, "null", "null"], [None] * 4]
+
+
+@pytest.mark.parametrize("test", ["?p == :ref", ":ref == ?p", "IN(?p, [:ref])", "!(?p != :ref)"])
+def test_a_predicate_variable_equals_every_version_of_its_ref(kip, test):
+    manifest = {"package_id": "kip://test/pets", "version": "1.0.0"}
+    package = {"format": "KIP-Schema-Package", "definitions": {"predicates": {"pets": {}}}}
+    for version in ("1.0.0", "1.1.0"):
+        kip.nexus.install_package({**package, "manifest": {**manifest, "version": version}})
+        kip('ENSURE PROPOSITION (:alice, "pets", :version)', version=version)
+    find = f"FIND(?o) WHERE {{ (:alice, ?p, ?o) FILTER({test}) }} ORDER BY ?o"
+    assert kip(find, ref="kip://test/pets@1.1.0/pets") == ["1.0.0", "1.1.0"]
+    assert kip(find, ref="pets") == []
