@@ -13,6 +13,7 @@ from pathlib import Path
 import kip_bridge
 import koinii
 from contexts.store.schema import FORMAT_VERSION
+from kip_bridge.capsules.api import Capsules
 from koinii import tokens
 from tests.faults.mixed import ASSERT, PACKAGE
 
@@ -21,11 +22,12 @@ START = datetime(2026, 6, 1, tzinfo=UTC)
 
 
 def fill(kb):
-    """Rows of every kind, in every table but that of vectors, which needs a model."""
+    """Moves of every kind, and rows in the tables of each layer."""
     converse(kb)
     reason(kb)
     govern(kb)
     use_kip(kb)
+    take_a_capsule(kb)
 
 
 def converse(kb):
@@ -100,6 +102,12 @@ def use_kip(kb):
         }
     )
     nexus.run('PURGE :who CONFIRM "PURGE"', who=mallory["id"])
+
+
+def take_a_capsule(kb):
+    with koinii.open(clock=lambda: START) as other:
+        other.channel("CxHarbour").join("Tern").claim("(berth Kittiwake North)")
+        Capsules(kb).import_(Capsules(other).export())
 
 
 def main():

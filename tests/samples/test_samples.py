@@ -77,6 +77,7 @@ def test_kip(kb):
     assert len(nexus.run('SEARCH EVIDENCE "paris"')) == 1
     mirrored = 'FIND(?db.name) WHERE { ({key: "Prod"}, "usesDatabase", ?db) }'
     assert nexus.run(mirrored) == ["Postgres"]
+    assert [s.creator for s in kb.match("(berth Kittiwake North)")] == ["Tern (imported)"]
 
 
 def test_it_takes_new_moves(kb):

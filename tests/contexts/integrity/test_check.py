@@ -87,6 +87,7 @@ LASTING = [
     ("access", "retry key", "UPDATE retry_keys SET added = 9999"),
     ("access", "no permission", "UPDATE grants SET permission = 'x' WHERE permission = 'read'"),
     ("missing", "table seats", "DROP TABLE seats"),
+    ("missing", "kip_imported", "DROP TABLE kip_imported"),
     ("missing", "kip_bridge", "DELETE FROM extensions WHERE name = 'kip_bridge'"),
     ("kip", "were made", "DELETE FROM kip_evidence"),
     ("kip", "current versions", "UPDATE kip_concepts SET until = 1 WHERE name = 'Alice'"),
