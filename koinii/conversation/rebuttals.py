@@ -14,8 +14,10 @@ def rebuttal_of(rows: Rows, dispute: Sentex) -> Sentex | None:
     if target is None:
         return None
     literal = literal_of(target.sentence)
+    # Removed rows are indexed by key alone, and the context's index would be the slow way to them.
+    context = "context" if rows.as_of is None else "context || ''"
     opposites = rows.where(
-        "lookup = ? AND context = ? AND negated + 0 <> ?",
+        f"lookup = ? AND {context} = ? AND negated + 0 <> ?",
         (literal.key, dispute.context, +literal.negated),
     )
     period = target.period if dispute.period is ALWAYS else dispute.period
