@@ -1,11 +1,9 @@
 """A channel's threads, one thread's replies, and the latest moves."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
 
 from contexts import names
-from contexts.rows import IN_CONTEXT, Rows
+from contexts.rows import IN_CONTEXT
 from contexts.sentex import Sentex
 from koinii import vocabulary
 from koinii.conversation.moves import op_of, target_of
@@ -82,16 +80,8 @@ def dispute_behind(lens: Lens, claim: Sentex) -> Sentex | None:
     return None
 
 
-class _ByKey(Rows):
-    """Given a key and a context, SQLite would read all that was ever removed from the context."""
-
-    def where(self, condition: str, parameters: Sequence[Any]) -> list[Sentex]:
-        return super().where(condition.replace("context = ?", "context || '' = ?"), parameters)
-
-
 def _rebuttal(lens: Lens, dispute: Sentex) -> Sentex | None:
-    rows = _ByKey(lens.store, lens.commit, removed=True, guard=lens.rows.guard)
-    return rebuttal_of(rows, dispute)
+    return rebuttal_of(lens.rows.at(lens.commit, removed=True), dispute)
 
 
 def replies_to(lens: Lens, move: Sentex, after: int, most: int) -> tuple[list[Sentex], int | None]:
