@@ -16,6 +16,7 @@ CHECKPOINT_PAGES = 4000
 _FRAME_HEADER_BYTES = 24
 _FULL_BYTES = CHECKPOINT_PAGES * (PAGE_BYTES + _FRAME_HEADER_BYTES)
 _FEWEST_WRITES = 8
+_PIECE_BYTES = 2**16
 
 
 def is_time_to_lengthen(writes: int) -> bool:
@@ -31,7 +32,8 @@ def lengthen(database: str) -> None:
         log = os.open(f"{database}-wal", os.O_WRONLY | os.O_APPEND)
         try:
             size = os.fstat(log).st_size
-            if size < _FULL_BYTES:
-                os.write(log, bytes(min(size, _FULL_BYTES - size)))
+            zeros = bytes(_PIECE_BYTES)
+            for _ in range(size, min(2 * size, _FULL_BYTES), _PIECE_BYTES):
+                os.write(log, zeros)
         finally:
             os.close(log)

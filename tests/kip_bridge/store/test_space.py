@@ -6,6 +6,7 @@ import pytest
 
 import kip_bridge
 import koinii
+from contexts.store.sqlite import SqliteStore
 
 MAKE = 'CREATE CONCEPT ?c { TYPE "Thing" NAME "New" }'
 
@@ -122,6 +123,8 @@ def test_every_read_passes_the_access_check(kip, command):
     ],
 )
 def test_a_narrow_command_uses_only_narrow_indexes(kip, monkeypatch, command):
+    if not isinstance(kip.kb.engine.store, SqliteStore):
+        pytest.skip("reads SQLite's query plans")
     for thing in ("coffee", "tea"):
         kip(f'ASSERT ?a (:alice, "likes", :{thing}) {{by: :alice, mode: "stated"}}')
     store, asked = kip.kb.engine.store, []
