@@ -7,6 +7,7 @@ The workload's generator is read from ../shared/bench. Exits 1 if a kind misses 
 
 import argparse
 import multiprocessing
+import os
 import resource
 import runpy
 import shutil
@@ -144,6 +145,9 @@ def measure(loaded: Path, labels: Line, options: argparse.Namespace, durability:
             lines = (line for line in workload(2000, 500, 2) if line["kind"] in wanted)
             Driver(kb, {}, options.envelope).run_timed(lines, 0.2)
         path = Path(shutil.copy(loaded, folder))
+        # Or the first checkpoint would pay for writing the whole copy to disk.
+        with path.open("rb+") as copy:
+            os.fsync(copy.fileno())
         floor = Floor(folder, "FULL" if durability == "full" else "NORMAL")
         with koinii.open(path, durability=durability) as kb:
             driver = Driver(kb, labels, options.envelope)

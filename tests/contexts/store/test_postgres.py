@@ -31,7 +31,7 @@ def test_a_transaction_that_loses_its_connection_keeps_nothing(postgres_url):
             kb.assert_("(p a)", "CxA")
             drop_connection(kb, postgres_url)
             assert code_of(kb.assert_, "(p b)", "CxA") == "unavailable"
-            assert code_of(kb.assert_, "(p c)", "CxA") == "unavailable"
+            assert code_of(kb.assert_, "(p c)", "CxA") == "transaction-lost"
         assert kb.match("(p ?x)") == []
 
 

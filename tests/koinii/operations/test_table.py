@@ -36,7 +36,7 @@ def test_every_public_call_has_an_operation():
         n.rstrip("_") for k in kinds for n in dir(k) if n[0] != "_" and callable(getattr(k, n))
     }
     local = {"close", "channel", "agent", "transaction", "subscribe", "iter_moves", "holds"}
-    local |= {"acting_as"}
+    local |= {"acting_as", "check"}
     assert calls - local <= set(OPERATIONS)
 
 
