@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from contexts.names import EXCEPT_WHEN, IMPLIES
@@ -15,6 +16,7 @@ from contexts.terms import LARGEST_HANDLE, List, Symbol, Term, handle_of, is_gro
 SELECT = f"SELECT {COLUMNS} FROM sentexes WHERE "
 # Each column adds to the time of a short read, so those known to be NULL are left out.
 _SELECT_LIVE = SELECT.replace(", removed, removed_by, removal", "") + "removed IS NULL AND "
+_live_select = lru_cache(maxsize=256)(_SELECT_LIVE.__add__)
 _NOT_REMOVED = (None, None, None)
 # Adding 0 or '' to a column keeps the planner off its index, so that each query has one way in.
 _SHAPE = " AND negated + 0 = ? AND arity = ?"
@@ -63,9 +65,13 @@ class Rows:
     def where(self, condition: str, parameters: Sequence[Any]) -> list[Sentex]:
         """The sentexes that meet an SQL condition, oldest first."""
         if self.as_of is None:
-            found = self.store.rows(f"{_SELECT_LIVE}{condition}", parameters)
+            found = self.store.rows(_live_select(condition), parameters)
+            if not found:
+                return []
             found.sort()
-            sentexes = [to_sentex(row + _NOT_REMOVED) for row in found] if found else []
+            sentexes = []
+            for row in found:
+                sentexes.append(to_sentex(row + _NOT_REMOVED))
             return sentexes if self.guard is None else self.guard(sentexes)
         found = self.store.rows(f"{SELECT}{condition} AND removed IS NULL", parameters)
         found += self.store.rows(

@@ -21,7 +21,7 @@ from contexts.words import fold, query_words, words_of
 _BLOCK = 128
 _strings = re.compile(STRING)
 # What is searched is what was said: not handles, nor the head of a reply that says nothing more.
-_scaffolding = re.compile(r"\(sentexHandle \d+\)|^\((?:not \()?statement ")
+_scaffolding = re.compile(r"\((?:sentexHandle \d+\)|(?<=^\()(?:not \()?statement )")
 _SEARCHABLE = (
     "SELECT handle, sentence FROM sentexes WHERE handle > ? AND handle <= ? "
     "AND (removal IS NULL OR sentence <> '(purged)' OR removal <> 'purged') "

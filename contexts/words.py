@@ -12,10 +12,10 @@ _EMOJI = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
 # Indic vowel signs are part of a word, though \w leaves them out.
 _SPACED_WORD = rf"(?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0963\u0966-\u0dff])+"
 _runs = re.compile(rf"([{_UNSPACED}]+)|{_SPACED_WORD}|[{_EMOJI}]").finditer
-_ASCII_GAPS = {code: " " for code in range(128) if not chr(code).isalnum()}
+_ASCII_GAPS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _accents = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652\ufe0f]")
 _humps = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_has_hump = re.compile(r"[a-z][A-Z]").search
+_has_hump = re.compile(r"[A-Z](?<=[a-z].)").search
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 
@@ -61,7 +61,7 @@ def query_words(query: str) -> tuple[list[str], list[str]]:
 
 
 def _ascii_words(folded: str) -> list[str]:
-    return folded.translate(_ASCII_GAPS).split()
+    return folded.encode().translate(_ASCII_GAPS).decode().split()
 
 
 def _pairs(run: str) -> list[str]:
