@@ -2,7 +2,7 @@
 
 python benchmarks/scale.py [--sizes 10000 100000 1000000] [--shapes …] [--postgres URL]
 
-Prints microseconds a call at each size, and how many times slower the largest is than the first.
+Prints microseconds a call at each size, and how many times slower the last is than 10,000.
 """
 
 import argparse
@@ -188,9 +188,10 @@ def main():
                 location = f"{arguments.postgres}?schema=scale_{uuid.uuid4().hex}"
             columns = measure(location, SHAPES[name], arguments.sizes, timer)
         print(f"\n{name:26}" + "".join(f"{size:>12,}" for size in arguments.sizes) + "    growth")
-        for call in columns[0]:
+        base = columns[arguments.sizes.index(10_000) if 10_000 in arguments.sizes else 0]
+        for call in base:
             figures = "".join(f"{column[call]:12,.0f}" for column in columns)
-            print(f"{call:26}{figures}{columns[-1][call] / columns[0][call]:9.1f}×", flush=True)
+            print(f"{call:26}{figures}{columns[-1][call] / base[call]:9.1f}×", flush=True)
 
 
 if __name__ == "__main__":

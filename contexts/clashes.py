@@ -189,7 +189,7 @@ def negation_batches(
     done: set[str] = set()
     for through, keys in rows.negated_keys(after):
         sides: dict[str, Split] = {}
-        for key, sentex in rows.with_keys(keys - done):
+        for key, sentex in rows.with_denied_keys(keys - done):
             if contexts is None or sentex.context in contexts:
                 sides.setdefault(key, ([], []))[sentex.negated].append(sentex)
         done |= keys

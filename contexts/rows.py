@@ -25,11 +25,6 @@ IN_CONTEXTS = "lookup IS NOT NULL AND context IN ({})"
 IN_CONTEXT = IN_CONTEXTS.format("?")
 _RANGE = "lookup >= ? AND lookup < ?"
 _BY_PREDICATE = _RANGE + " AND predicate = ?"
-# Rebuttals outlive their targets, so in an old store most negations oppose nothing.
-_KEY_IF_OPPOSED = (
-    "(SELECT lookup FROM sentexes WHERE lookup = denial.lookup AND removed IS NULL "
-    "AND negated + 0 = 0 LIMIT 1)"
-)
 _MOST_CONTEXTS_BY_INDEX = 200
 _PAGE = 2000
 
@@ -244,9 +239,8 @@ class Rows:
         if self.as_of is not None:
             sql = "SELECT handle, lookup FROM sentexes WHERE removed > ? AND negated = 1"
             past = sorted(self.store.rows(sql, (self.as_of,)))
-        key = "lookup" if self.as_of is not None else _KEY_IF_OPPOSED
         live = (
-            f"SELECT handle, {key} FROM sentexes AS denial WHERE negated = 1 AND removed IS NULL "
+            "SELECT handle, lookup FROM sentexes WHERE negated = 1 AND removed IS NULL "
             "AND handle > ? ORDER BY handle LIMIT ?"
         )
         size = 32
@@ -254,11 +248,15 @@ class Rows:
             found = self.store.rows(live, (after, size))
             through = found[-1][0] if len(found) == size else LARGEST_HANDLE
             found += past[bisect_left(past, (after + 1,)) : bisect_left(past, (through + 1,))]
-            yield through, {row[1] for row in found if row[1]}
+            yield through, {row[1] for row in found}
             after, size = through, min(4 * size, 4096)
 
-    def with_keys(self, keys: Collection[str]) -> list[tuple[str, Sentex]]:
-        """The sentexes of either sign that have any of these keys, each after its key."""
+    def with_denied_keys(self, keys: Collection[str]) -> list[tuple[str, Sentex]]:
+        """The sentexes of either sign that have one of these negations' keys, each after it."""
+        if self.as_of is None:
+            # Rebuttals outlive their targets, so in an old store most negations oppose nothing.
+            sql = "SELECT lookup FROM sentexes WHERE lookup IN ({}) AND removed IS NULL"
+            keys = {row[0] for row in self.store.rows_in(sql + " AND negated + 0 = 0", keys)}
         select = f"SELECT {COLUMNS}, lookup FROM sentexes WHERE lookup IN ({{}}) AND removed "
         found = self.store.rows_in(select + "IS NULL", keys)
         if self.as_of is not None:

@@ -1,5 +1,6 @@
 """What waits for one agent: open questions, and replies to its moves."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from contexts.engine import Engine
@@ -27,8 +28,8 @@ _REPLIES = (
     "AND reply.target = mine.handle AND reply.removed IS NULL AND reply.handle + 0 > ?"
 )
 _QUESTIONS = (
-    "SELECT handle FROM sentexes WHERE predicate = ? AND handle + 0 > ? AND removed IS NULL "
-    f"AND {IN_CONTEXTS}"
+    "SELECT handle FROM sentexes WHERE predicate = ? AND handle > ? AND handle <= ? "
+    f"AND removed IS NULL AND {IN_CONTEXTS}"
 )
 _AN_ANSWER = (
     "SELECT (SELECT handle FROM sentexes WHERE target = question.handle AND predicate = ? "
@@ -73,13 +74,19 @@ def _candidates(engine: Engine, channel: str, own: str, after: int) -> Iterator[
             _IN_RANGE, (start, min(scanned, start + _WINDOW), vocabulary.QUERIES, own)
         )
         yield [row[0] for row in found]
-    if scanned < last:
-        seen = engine.present.theory.lattice.seen_by(channel)
-        found = store.rows(_REPLIES, (own, scanned))
-        found += store.rows_in(_QUESTIONS, seen, vocabulary.QUERIES, scanned)
-        handles = sorted({row[0] for row in found if row[0] <= last})
-        for start in range(0, len(handles), 256):
-            yield handles[start : start + 256]
+    if scanned == last:
+        return
+    seen = engine.present.theory.lattice.seen_by(channel)
+    replies = sorted(row[0] for row in store.rows(_REPLIES, (own, scanned)))
+    width = _MOST_SCANNED
+    while scanned < last:
+        through = min(last, scanned + width)
+        found = store.rows_in(_QUESTIONS, seen, vocabulary.QUERIES, scanned, through)
+        among = replies[bisect_right(replies, scanned) : bisect_right(replies, through)]
+        handles = sorted({*among, *(row[0] for row in found)})
+        for start in range(0, len(handles), _WINDOW):
+            yield handles[start : start + _WINDOW]
+        scanned, width = through, 2 * width
 
 
 def _closed_questions(

@@ -56,7 +56,7 @@ class TestInbox:
         endorsement = boreas.endorse(claim)
         assert [move.handle for move in atlas.inbox(inbox.cursor)] == [endorsement]
 
-    @pytest.mark.parametrize("noise", [0, 5000])
+    @pytest.mark.parametrize("noise", [0, 9000])
     def test_pages_miss_nothing_even_inside_one_commit(self, kb, atlas, boreas, noise):
         with kb.transaction():
             claim = atlas.claim("(p a)")
