@@ -185,7 +185,11 @@ class PostgresStore(Store):
 
     def create_word_index(self, name: str) -> None:
         self.rows(f"CREATE TABLE IF NOT EXISTS {name} (id BIGINT PRIMARY KEY, words tsvector)")
-        self.rows(f"CREATE INDEX IF NOT EXISTS {name}_index ON {name} USING gin (words)")
+        # Every search reads the whole list of pending entries, so it is kept to 64 kB.
+        self.rows(
+            f"CREATE INDEX IF NOT EXISTS {name}_index ON {name} USING gin (words) "
+            "WITH (gin_pending_list_limit = 64)"
+        )
 
     def index_words(self, name: str, entries: Iterable[tuple[int, str]]) -> None:
         self.run_many(

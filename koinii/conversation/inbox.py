@@ -17,10 +17,8 @@ from koinii.conversation.rebuttals import reasons_for
 _MOST_SCANNED = 8192
 _WINDOW = 256
 _IN_RANGE = (
-    "SELECT move.handle FROM sentexes AS move LEFT JOIN sentexes AS mine "
-    "ON mine.handle = move.target WHERE move.handle > ? AND move.handle <= ? "
-    "AND move.creator IS NOT NULL "
-    "AND (move.predicate || '' = ? OR mine.context || '' = ?)"
+    "SELECT handle FROM sentexes AS move WHERE handle > ? AND handle <= ? AND creator IS NOT NULL "
+    "AND (predicate || '' = ? OR (SELECT context FROM sentexes WHERE handle = move.target) = ?)"
 )
 _REPLIES = (
     "SELECT reply.handle FROM sentexes AS mine CROSS JOIN sentexes AS reply "
