@@ -6,6 +6,7 @@ import unicodedata
 from datetime import date
 from typing import Any
 
+from contexts.errors import excerpt
 from kip_bridge.digests import digest
 from kip_bridge.errors import KipError
 from kip_bridge.limits import NESTING_DEPTH
@@ -30,8 +31,7 @@ def violation(message: str) -> KipError:
 
 def brief(value: object) -> str:
     """A value as an error message shows it: escaped, and cut when long."""
-    text = repr(value)
-    return text if len(text) <= 120 else text[:117] + "..."
+    return excerpt(repr(value), 120)
 
 
 def is_timestamp(text: str) -> bool:
