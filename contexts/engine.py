@@ -362,11 +362,15 @@ class Engine:
         settlement.run()
         return handle
 
-    def quote(self, handle: int, source: int) -> None:
-        """Record that a sentex repeats the words of `source`, so that it is as secret."""
-        self.store.rows(
-            "INSERT INTO quotations VALUES (?, ?) ON CONFLICT DO NOTHING", (handle, source)
-        )
+    def quote(self, handle: int, source: int, *, if_after: int = 0) -> None:
+        """Record that a sentex repeats the words of `source`, so that it is as secret.
+
+        `if_after` is the last handle before the write: what was already stored quotes nothing.
+        """
+        if handle > if_after:
+            self.store.rows(
+                "INSERT INTO quotations VALUES (?, ?) ON CONFLICT DO NOTHING", (handle, source)
+            )
 
     def add_record(self, sentence: List, context: str) -> int:
         """Store a layer's record: always a new sentex, on which no rule fires.

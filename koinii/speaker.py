@@ -251,8 +251,7 @@ class Speaker:
         """Claim something that gives away what `source` says."""
         earlier = self._engine.journal.last_handle
         handle = self._engine.assert_(literal, context, who.name, DEFAULT, *how)
-        if handle > earlier:
-            self._engine.quote(handle, source.handle)
+        self._engine.quote(handle, source.handle, if_after=earlier)
         return handle
 
     def _target(self, handle: int, *, removed: bool = False) -> Sentex:

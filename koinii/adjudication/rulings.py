@@ -166,9 +166,8 @@ def _rule(
         upheld = Literal(List((Symbol(DEFAULT_RULE), upheld.positive)))
     earlier = engine.journal.last_handle
     handle = engine.assert_(upheld, context, arbiter.name, MONOTONIC, period)
-    if handle > earlier:
-        for side in sides:
-            engine.quote(handle, side.handle)
+    for side in sides:
+        engine.quote(handle, side.handle, if_after=earlier)
     record(engine, RULING, handle, *handles)
     return _withdraw_others(kb, arbiter, context, sides, handle, share)
 

@@ -119,8 +119,7 @@ class Writer:
             for period in zip(kept[::2], kept[1::2], strict=True)
         ]
         for handle in handles:
-            if handle > earlier:
-                self._engine.quote(handle, old.handle)
+            self._engine.quote(handle, old.handle, if_after=earlier)
         return handles
 
     def _claim(self, row: Row, period: Spans) -> int:
