@@ -123,6 +123,15 @@ class Directory:
         )
         return rows[0][0] if rows else None
 
+    def only_seat(self, agent: Identity) -> tuple[str, str] | None:
+        """The channel that the agent is in and its context there, if there is exactly one."""
+        seats = self._store.rows(
+            "SELECT channel, seats.context FROM owners CROSS JOIN seats "
+            "WHERE owners.agent = ? AND seats.context = owners.context LIMIT 2",
+            (agent.key,),
+        )
+        return (seats[0][0], seats[0][1]) if len(seats) == 1 else None
+
     def enrol(self, name: str | Symbol) -> Identity:
         """The agent of this name, made if it is new."""
         found = self.find(name)

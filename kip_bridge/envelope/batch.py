@@ -55,7 +55,7 @@ def execute(space: Space, principal: Principal, document: Any, readonly: bool) -
 
 class Batch:
     def __init__(self, space: Space, principal: Principal, request: Request, readonly: bool):
-        self._space, self._principal, self._request = space, principal, request
+        self._space, self._principal = space, principal
         self._execution = request.execution or _ALONE
         self._options = options = request.options or _DEFAULT_OPTIONS
         self._deadline = options.deadline_ms and time.monotonic() + options.deadline_ms / 1000

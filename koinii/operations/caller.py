@@ -13,7 +13,7 @@ from contexts.sentex import Sentex
 from koinii.agent import Agent
 from koinii.channel import Channel
 from koinii.knowledge_base import KnowledgeBase
-from koinii.operations.speakers import JoiningAgent, SeatedSpeaker, only_seat
+from koinii.operations.speakers import JoiningAgent, SeatedSpeaker
 from koinii.speaker import Speaker
 
 READ, SPEAK, RULE, ADMINISTER = "read", "speak", "rule", "administer"
@@ -97,7 +97,7 @@ class Caller:
         if channel is None:
             with self.kb.engine.reading:
                 identity = self.kb.directory.find(name)
-                seat = identity and only_seat(self.kb, identity)
+                seat = identity and self.kb.directory.only_seat(identity)
             if not seat:
                 raise KoiniiError(
                     "not-a-member", f"{name} is in no channel, or in several; give channel."

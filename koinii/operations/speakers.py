@@ -9,19 +9,7 @@ from contexts.access.permissions import ASSERT
 from contexts.identity import Identity, agent_key, agent_name
 from koinii.agent import Agent
 from koinii.channel import Channel
-from koinii.knowledge_base import KnowledgeBase
 from koinii.speaker import Speaker
-
-_SEATS = (
-    "SELECT channel, seats.context FROM owners CROSS JOIN seats "
-    "WHERE owners.agent = ? AND seats.context = owners.context LIMIT 2"
-)
-
-
-def only_seat(kb: KnowledgeBase, agent: Identity) -> tuple[str, str] | None:
-    """The channel that the agent is in and its context there, if there is exactly one."""
-    seats = kb.engine.store.rows(_SEATS, (agent.key,))
-    return (seats[0][0], seats[0][1]) if len(seats) == 1 else None
 
 
 class SeatedSpeaker(Speaker):
@@ -31,7 +19,7 @@ class SeatedSpeaker(Speaker):
 
     def _identify(self) -> Identity:
         who = self.kb.directory.enrol(self._name)
-        seat = only_seat(self.kb, who)
+        seat = self.kb.directory.only_seat(who)
         self._context = seat[1] if seat else None
         return who
 
