@@ -15,6 +15,7 @@ from contexts.instants import Clock, When, instant_source, to_instant
 from contexts.journal import Journal
 from contexts.limits import MAX_FIRINGS
 from contexts.reasoning.settlement import Settlement
+from contexts.recent import RecentReads
 from contexts.rows import Rows
 from contexts.rules import exemption_for, unwrap_rule
 from contexts.sentences import Literal
@@ -86,6 +87,7 @@ class Engine:
         self.journal = journal = Journal(store, instant_source(clock))
         self.reading = journal.reading
         self.rows = Rows(store)
+        self.recent = RecentReads(store, self._holding_now)
         self._views = journal.cache
         self.table = SentexTable(journal)
         self.supports = SupportTable(journal)
@@ -151,13 +153,13 @@ class Engine:
         """The present instant, which is never before the last commit."""
         return max(self.journal.clock(), self.journal.head_time)
 
-    def holding_now(self, sentexes: list[Sentex]) -> list[Sentex]:
+    def _holding_now(self, sentexes: list[Sentex]) -> list[Sentex]:
         """Those believed at present. The clock is read only if one of them needs it."""
         for sentex in sentexes:
             if not sentex.timeless:
                 now = self.now()
                 return [sentex for sentex in sentexes if sentex.holds_at(now)]
-        return sentexes
+        return sentexes[:]
 
     def cached(self, key: Any, load: Callable[[], _Cached]) -> _Cached:
         """A value kept until a transaction that calls `journal.cache_changed` makes it stale."""

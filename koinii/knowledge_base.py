@@ -26,7 +26,7 @@ from contexts.sentences import (
     strip_negation,
 )
 from contexts.sentex import STRENGTHS, Sentex
-from contexts.terms import Symbol
+from contexts.terms import Symbol, show
 from contexts.view import View
 from koinii.adjudication import lifecycle, positions, registry
 from koinii.adjudication.disputes import Dispute, argue, disputes_in
@@ -207,9 +207,8 @@ class KnowledgeBase:
             )
         everywhere_now = context is None and as_of is None and at is None
         if predicate and everywhere_now and engine.principal is None:
-            # One statement is its own snapshot.
-            with engine.store.lock:
-                return engine.holding_now(engine.rows.matching(positive, negated))
+            key = pattern if type(pattern) is str else show(term)
+            return engine.recent.believed(key, engine.rows.matching, positive, negated)
         with engine.reading:
             return engine.view(as_of, at).match(term, _optional(context), exact=exact)
 
@@ -284,7 +283,7 @@ class KnowledgeBase:
         check_limit(limit)
         with self.engine.reading:
             view, start = self.engine.view(as_of, at), max(0, check_handle(after))
-            return disputes_in(view, _optional(context), limit, start)
+            return disputes_in(view, _optional(context), limit, start, self.engine)
 
     def argue(
         self,
@@ -310,7 +309,11 @@ class KnowledgeBase:
         """Whether both the sentence and its negation hold; or, with none, whether any does."""
         if sentence is None:
             return bool(self.disputes(context, limit=1, as_of=as_of, at=at))
-        return self.argue(sentence, context, as_of=as_of, at=at) == "contradiction"
+        positive = Literal(as_pattern(sentence)).positive
+        with self.engine.reading:
+            view, where = self.engine.view(as_of, at), _optional(context)
+            # Few sentences are denied, so that is asked first.
+            return view.holds(positive, True, where) and view.holds(positive, False, where)
 
     def dispute_state(self, dispute: lifecycle.DisputeLike) -> str:
         """The state of two sides' clash: "open", "notified", "stale" or "resolved"."""

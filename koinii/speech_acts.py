@@ -187,9 +187,7 @@ def replies_to(
     if not 0 < target <= LARGEST_HANDLE:
         return []
     if context is None and as_of is None and at is None and engine.principal is None:
-        # One statement is its own snapshot.
-        with engine.store.lock:
-            return engine.holding_now(engine.rows.replies(act, target))
+        return engine.recent.believed((act, target), engine.rows.replies, act, target)
     with engine.reading:
         view = engine.view(as_of, at)
         where = None if context is None else context_name(context)

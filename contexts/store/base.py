@@ -37,6 +37,10 @@ class Store(ABC):
     def unwatch(self, wake: Callable[[], None]) -> None:  # noqa: B027
         """Undo `watch`."""
 
+    def stamp(self) -> object:
+        """A value that every commit changes. None in a transaction, or if there is no cheap one."""
+        return None
+
     def wait_for_lock(self) -> None:
         if not self.lock.acquire(timeout=self.timeout):
             raise self.busy()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from contexts.errors import KoiniiError, damaged
-from contexts.store import forks, sqlite_checks, sqlite_log
+from contexts.store import forks, sqlite_checks, sqlite_log, sqlite_stamp
 from contexts.store.base import ROWS_STREAMED, Row, Store
 from contexts.store.sqlite_format import check_format, upgrade
 
@@ -35,6 +35,7 @@ class SqliteStore(Store):
         self._writes = 0
         self._closed = False
         self._connection: sqlite3.Connection | None = None
+        self._read_header: sqlite_stamp.Reader | None = None
         if path is not None and not create and _is_missing(path):
             raise KoiniiError("not-found", f"There is no knowledge base at {path}; check the path.")
         try:
@@ -42,6 +43,7 @@ class SqliteStore(Store):
             if not check_format(connection, self.location, create=create):
                 self._use_wal(connection)
                 upgrade(connection, self)
+            self._find_header(connection)
         except BaseException as error:
             self.close()
             if isinstance(error, _ERRORS):
@@ -89,6 +91,18 @@ class SqliteStore(Store):
                     raise
                 time.sleep(0.005)
 
+    def _find_header(self, connection: sqlite3.Connection) -> None:
+        if self._path and connection.execute("PRAGMA journal_mode").fetchall() == [("wal",)]:
+            self._read_header = sqlite_stamp.header_reader(os.path.realpath(self._path))
+
+    def stamp(self) -> object:
+        connection = self._connection
+        if connection is None or connection.in_transaction:
+            return None
+        if self._read_header is not None:
+            return self._read_header()
+        return None if self.shared else connection.total_changes
+
     def interrupt(self) -> None:
         if (connection := self._connection) is not None:
             with suppress(sqlite3.ProgrammingError):
@@ -106,14 +120,20 @@ class SqliteStore(Store):
 
     def _disconnect(self) -> None:
         connection, self._connection = self._connection, None
-        self._execute = self._execute_after_reconnecting
+        self._execute, self._read_header = self._execute_after_reconnecting, None
         if connection is not None:
             connection.close()
+            sqlite_stamp.close_unused()
 
     def _execute_after_reconnecting(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
         if self._closed:
             raise KoiniiError("closed", f"{self.location} is closed; open it again.")
-        return self._connect().execute(sql, parameters)
+        return self._reconnect().execute(sql, parameters)
+
+    def _reconnect(self) -> sqlite3.Connection:
+        connection = self._connect()
+        self._find_header(connection)
+        return connection
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         try:
@@ -126,7 +146,7 @@ class SqliteStore(Store):
             if type(rows) is list and len(rows) == 1:
                 self._execute(sql, rows[0])  # This spares making a cursor.
             else:
-                (self._connection or self._connect()).executemany(sql, rows)
+                (self._connection or self._reconnect()).executemany(sql, rows)
         except _ERRORS as error:
             raise self._refusal(error) from error
 

@@ -54,6 +54,9 @@ class ReadOnlySqliteStore(SqliteStore):
                     "busy", f"{self.location} changed while it was being read; try again."
                 )
 
+    def _find_header(self, connection: sqlite3.Connection) -> None:
+        """A reader that cannot write the log's index may keep a copy of its own instead."""
+
     def begin_write(self) -> None:
         raise self.read_only()
 
