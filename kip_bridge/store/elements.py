@@ -52,8 +52,8 @@ def id_order(element_id: str) -> tuple[str, int]:
     return element_id[0], int(element_id[2:])
 
 
-def transaction_id(seq: int) -> str:
-    return f"{SPACE_ID}#{seq}"
+def transaction_id(seq: int, space_id: str = SPACE_ID) -> str:
+    return f"{space_id}#{seq}"
 
 
 def timestamp(instant: int) -> str:
@@ -129,7 +129,7 @@ def plane_versions(element: Element) -> Json:
     }
 
 
-def system_view(element: Element) -> Json:
+def system_view(element: Element, space_id: str = SPACE_ID) -> Json:
     system = element["_system"]
     seq, at = system["space_seq"], system["updated_at"]
     created_seq, created_at = system.get("created") or (seq, at)
@@ -139,8 +139,8 @@ def system_view(element: Element) -> Json:
         "space_seq": seq,
         "created_at": created_at,
         "updated_at": at,
-        "created_tx": f"{SPACE_ID}#{created_seq}",
-        "updated_tx": f"{SPACE_ID}#{seq}",
+        "created_tx": f"{space_id}#{created_seq}",
+        "updated_tx": f"{space_id}#{seq}",
         "origin": {"channel": "kml", "import_id": None, **system["origin"]},
         "plane_versions": plane_versions(element),
     }
@@ -160,10 +160,10 @@ def _empty_members(kind: str) -> Json:
     return {"inputs": [], "outputs": [], "associated_actors": []} if kind == "activity" else {}
 
 
-def view(element: Element) -> Json:
+def view(element: Element, space_id: str = SPACE_ID) -> Json:
     """The whole element, as a read returns it."""
     kind = element["kind"]
-    shown: Json = {"id": None, "kind": kind, "space_id": SPACE_ID, **_empty_members(kind)}
+    shown: Json = {"id": None, "kind": kind, "space_id": space_id, **_empty_members(kind)}
     shown.update({"facets": {}, "retention": {}}, **element)
     if "lifecycle" in element:
         earlier, later = LINEAGE[kind]
@@ -171,5 +171,5 @@ def view(element: Element) -> Json:
         if kind == "assertion":
             shown["lifecycle"].setdefault("retracted_at", None)
     shown["governance"] = {"authority_class": "descriptive", **element.get("governance", {})}
-    shown["_system"] = system_view(element)
+    shown["_system"] = system_view(element, space_id)
     return shown

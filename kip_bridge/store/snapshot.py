@@ -8,7 +8,7 @@ from contexts.store.base import Row, Store
 from kip_bridge.errors import KipError
 from kip_bridge.schema import Environment
 from kip_bridge.schema.values import brief
-from kip_bridge.store.elements import KINDS, Element, id_order, is_id, links_of
+from kip_bridge.store.elements import KINDS, SPACE_ID, Element, id_order, is_id, links_of
 from kip_bridge.store.records import read_record
 from kip_bridge.store.tables import BROAD_COLUMNS, TABLES
 
@@ -28,6 +28,10 @@ class Principal(NamedTuple):
     id: str
     gate: "Gate | None" = None
     """What it may do. The owner has none."""
+    space_id: str = SPACE_ID
+    """What it calls the Space."""
+    read_only: bool = False
+    """Whether it must leave the store as it is."""
 
 
 class Head(NamedTuple):

@@ -134,8 +134,12 @@ class Transaction:
 
     def install(self, package: Package | None = None, *predicates: str) -> None:
         """Activate a package or, given None, the generic package with these predicates."""
+        earlier = self.snapshot.schema_version
         self.space.install(package, predicates)
         schema, self.snapshot.schema_version = self.space.schema()
+        if package is not None and self.snapshot.schema_version != earlier:
+            # It takes a sequence of its own, though no element changes.
+            self.snapshot.seq, self._unsaved = self.seq, True
         self.snapshot.schema = (
             schema if "import_id" in self.origin else self.snapshot.narrowed(schema)
         )
