@@ -1,4 +1,8 @@
-"""The PostgreSQL store. A knowledge base is one schema, so a database can hold many."""
+"""The PostgreSQL store. A knowledge base is one schema, so a database can hold many.
+
+Inside a transaction, a statement that gives no rows waits and goes with the next that does, or
+with the commit. If it fails, that later call raises its error.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -9,23 +13,25 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import psycopg
-from psycopg.types.numeric import Int8BinaryDumper
+from psycopg.pq.abc import PGresult
 
 from contexts.errors import KoiniiError, damaged
 from contexts.store import forks
 from contexts.store.base import ROWS_STREAMED, Row, Store, checksum
-from contexts.store.postgres_dialect import translate
+from contexts.store.postgres_dialect import can_wait, translate
 from contexts.store.postgres_listener import Listener
+from contexts.store.postgres_pipeline import Pipeline, Refused, Statement, Values
 from contexts.store.schema import FORMAT_VERSION, MOVE_WORDS, VERSIONS, is_current
 
 _SCHEMA_NAME = re.compile(r"(?!pg_)[a-z_][a-z0-9_]{0,47}")
 _LONGEST_WORD = 200
+_MOST_WAITING = 256
 _RELATIONS = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace AND nspname = ?"
 _cursor_numbers = count()
 
 
 class PostgresStore(Store):
-    shared = True
+    shared = reports_late = True
 
     def __init__(self, url: str, *, create: bool, durable: bool, timeout: float) -> None:
         super().__init__(timeout)
@@ -38,13 +44,16 @@ class PostgresStore(Store):
             + ("" if durable else "; SET synchronous_commit = off")
         )
         key = int.from_bytes(blake2b(self._schema.encode(), digest_size=7).digest())
-        # Read committed, so that a writer sees all that was committed while it waited.
-        self._begin_write = (
-            f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({key})"
-        )
+        self._lock_for_writing = f"SELECT pg_advisory_xact_lock({key})"
         self._listener = Listener(self._new_connection, f"koinii_{self._schema}")
-        self._cursor: psycopg.RawCursor[Row] | None = None
+        self._pipeline: Pipeline | None = None
+        self._values = Values()
+        self._waiting: list[Statement] = []
         self._transaction: str | None = None
+        self._begun = False
+        """Whether the server has been told of the transaction."""
+        self._lost = False
+        """Whether it has failed in a way that going back to a savepoint cannot mend."""
         self._closed = self._abandoned = False
         try:
             self._prepare_schema(create)
@@ -57,26 +66,22 @@ class PostgresStore(Store):
         return psycopg.connect(
             self._url,
             autocommit=True,
-            prepare_threshold=1,
             client_encoding="utf8",
             connect_timeout=max(2, min(10, int(self.timeout))),
             fallback_application_name="koinii",
         )
 
-    def _connected(self) -> psycopg.RawCursor[Row]:
+    def _connected(self) -> Pipeline:
         if self._closed:
             raise KoiniiError("closed", f"{self.location} is closed; open it again.")
         if self._abandoned:
             raise forks.refusal(self)
         # Inside a transaction a lost connection stays lost, or later statements would commit alone.
-        if self._cursor is None or (self._cursor.connection.closed and not self._transaction):
+        if self._pipeline is None or (self._pipeline.closed and not self._begun):
             connection = self._new_connection()
-            connection.prepared_max = 1024
-            # One integer type, so that a statement is prepared once whatever its values.
-            connection.adapters.register_dumper(int, Int8BinaryDumper)
             connection.execute(self._settings.encode())
-            self._cursor = psycopg.RawCursor(connection)
-        return self._cursor
+            self._pipeline = Pipeline(connection)
+        return self._pipeline
 
     def _prepare_schema(self, create: bool) -> None:
         if is_current(self._format_version(create), self.location):
@@ -115,57 +120,67 @@ class PostgresStore(Store):
         return 0
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+        if self._lost:
+            raise KoiniiError(
+                "transaction-lost", "An earlier storage error ended this transaction; start again."
+            )
         try:
-            cursor = self._execute(translate(sql), parameters)
-            return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+            self._waiting.append(self._values.statement(translate(sql), parameters))
+            if self._transaction and can_wait(sql) and len(self._waiting) < _MOST_WAITING:
+                return []
+            return self._run_waiting()
         except psycopg.Error as error:
             raise self._refusal(error) from error
 
-    def _execute(self, sql: bytes, parameters: Sequence[Any]) -> psycopg.RawCursor[Row]:
-        cursor = self._connected()
+    def _run_waiting(self) -> list[Row]:
+        # Until they are known to have run, for an interrupt may come at any point.
+        self._lost = in_transaction = self._transaction is not None
+        statements, self._waiting = self._waiting, []
         try:
-            return cursor.execute(sql, parameters or None)
+            result = self._deliver(statements)
+        except Refused as refused:
+            # Going back to a savepoint that was never made would undo moves that succeeded.
+            self._lost = in_transaction and any(
+                sql.startswith((b"BEGIN", b"SAVEPOINT", b"RELEASE"))
+                for sql, *_ in statements[refused.position :]
+            )
+            raise refused.error from None
+        self._lost = False
+        return self._values.rows(result)
+
+    def _deliver(self, statements: list[Statement]) -> PGresult:
+        pipeline = self._connected()
+        may_repeat = not self._begun and statements[-1][0] != b"COMMIT"
+        self._begun = self._transaction is not None
+        try:
+            return pipeline.run(statements)
         except psycopg.OperationalError:
-            # An idle connection may have outlived its server. Outside a transaction nothing
-            # writes, so trying once more is safe.
-            if self._transaction or not cursor.connection.closed:
+            # An idle connection may have outlived its server. Nothing has been done on it that
+            # could last, so trying once more is safe.
+            if not may_repeat:
                 raise
-        return self._connected().execute(sql, parameters or None)
+        self._pipeline = None
+        return self._connected().run(statements)
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        try:
-            self._connected().executemany(translate(sql), rows)
-        except psycopg.Error as error:
-            raise self._refusal(error) from error
-
-    def _control(self, sql: str) -> None:
-        """Run a statement that starts or ends a transaction.
-
-        It goes straight to libpq, because psycopg drops its prepared statements on a rollback.
-        """
-        try:
-            for last_try in (False, True):
-                connection = self._connected().connection
-                result = connection.pgconn.exec_(sql.encode())
-                if result.status != psycopg.pq.ExecStatus.FATAL_ERROR:
-                    return
-                if last_try or self._transaction or not connection.closed:
-                    raise psycopg.errors.error_from_result(result)
-        except psycopg.Error as error:
-            raise self._refusal(error) from error
+        for row in rows:
+            self.rows(sql, row)
 
     def begin_write(self) -> None:
-        self._control(self._begin_write)
         self._transaction = "write"
+        # Read committed, so that a writer sees all that was committed while it waited.
+        self.rows("BEGIN ISOLATION LEVEL READ COMMITTED")
+        self._waiting.append(self._values.statement(self._lock_for_writing.encode()))
 
     def begin_read(self) -> None:
-        self._control("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         self._transaction = "read"
+        self.rows("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def commit(self) -> None:
         try:
             # After a failed statement, NOTIFY fails too, so a lost transaction never looks kept.
-            self._control(f"NOTIFY koinii_{self._schema}; COMMIT")
+            self.rows(f"NOTIFY koinii_{self._schema}")
+            self.rows("COMMIT")
         except KoiniiError as error:
             if error.code != "unavailable":
                 raise
@@ -174,14 +189,16 @@ class PostgresStore(Store):
                 f"The connection to {self.location} broke during a commit, which may or may not "
                 "have been kept; send the move again with the same key.",
             ) from error
-        self._transaction = None
+        self._transaction, self._begun = None, False
 
     def rollback(self) -> None:
         try:
-            if self._cursor is not None and not self._cursor.connection.closed:
-                self._cursor.connection.pgconn.exec_(b"ROLLBACK")
+            if self._begun and self._pipeline is not None and not self._pipeline.closed:
+                with suppress(psycopg.Error):
+                    self._pipeline.send(b"ROLLBACK")
         finally:
-            self._transaction = None
+            self._waiting = []
+            self._transaction, self._begun, self._lost = None, False, False
 
     def create_word_index(self, name: str) -> None:
         self.rows(f"CREATE TABLE IF NOT EXISTS {name} (id BIGINT PRIMARY KEY, words tsvector)")
@@ -226,13 +243,16 @@ class PostgresStore(Store):
         return checksum(wanted) == checksum(stored)
 
     def stream(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Row]:
+        name = f"stream_{next(_cursor_numbers)}"
+        self.rows(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}", parameters)
         try:
-            connection, name = self._connected().connection, f"stream_{next(_cursor_numbers)}"
-            with psycopg.RawServerCursor(connection, name) as cursor:
-                cursor.itersize = ROWS_STREAMED
-                yield from cursor.execute(translate(sql), parameters or None)
-        except psycopg.Error as error:
-            raise self._refusal(error) from error
+            while rows := self.rows(f"FETCH {ROWS_STREAMED} FROM {name}"):
+                yield from rows
+        finally:
+            # Its transaction may have ended or failed, and taken it along.
+            with suppress(KoiniiError), self.lock:
+                if self._begun and self.rows("SELECT 1 FROM pg_cursors WHERE name = ?", (name,)):
+                    self.rows(f"CLOSE {name}")
 
     def names(self) -> set[str]:
         return {row[0] for row in self.rows(f"SELECT relname FROM {_RELATIONS}", (self._schema,))}
@@ -261,19 +281,18 @@ class PostgresStore(Store):
         self._listener.discard(wake)
 
     def interrupt(self) -> None:
-        if (cursor := self._cursor) is not None:
-            with suppress(psycopg.Error):
-                cursor.connection.cancel_safe(timeout=2)
+        if (pipeline := self._pipeline) is not None:
+            pipeline.cancel()
 
     def release(self) -> None:
-        if self._cursor is not None and not self._transaction:
-            self._cursor.connection.close()
-            self._cursor = None
+        if self._pipeline is not None and not self._transaction:
+            self._pipeline.close()
+            self._pipeline = None
 
     def abandon(self) -> None:
-        if self._cursor is not None:
-            forks.keep_for_ever(self._cursor)
-            self._cursor, self._abandoned = None, True
+        if self._pipeline is not None:
+            forks.keep_for_ever(self._pipeline)
+            self._pipeline, self._abandoned = None, True
 
     def close(self) -> None:
         with self.lock:
@@ -294,7 +313,7 @@ class PostgresStore(Store):
             return damaged(where, cause)
         if state in ("25006", "42501"):
             return KoiniiError("read-only", f"{where} is not writable by this role: {cause}.")
-        lost = self._cursor is None or self._cursor.connection.closed
+        lost = self._pipeline is None or self._pipeline.closed
         if lost or state.startswith(("08", "57P")):
             return KoiniiError("unavailable", f"Cannot reach {where}: {cause}")
         return KoiniiError("storage", f"PostgreSQL failed on {where}: {cause}.")

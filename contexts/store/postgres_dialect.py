@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import count
 
 _marks = re.compile(r"'[^']*'|--[^\n]*|\?")
+_WITHOUT_ROWS = ("INSERT", "UPDATE", "DELETE", "BEGIN", "SAVEPOINT", "RELEASE", "NOTIFY")
 _COLUMN_TYPES = (
     (re.compile(r"\bWITHOUT ROWID\b"), ""),
     (re.compile(r"\bINTEGER\b"), "BIGINT"),
@@ -23,3 +24,9 @@ def translate(sql: str) -> bytes:
     return _marks.sub(
         lambda found: f"${next(number)}" if found[0] == "?" else found[0], sql
     ).encode()
+
+
+@lru_cache(maxsize=4096)
+def can_wait(sql: str) -> bool:
+    """Whether a statement gives no rows, so that its caller need not wait for the server."""
+    return sql.startswith(_WITHOUT_ROWS) and "RETURNING" not in sql

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from contexts.errors import KoiniiError
 from contexts.journal import Journal
 from contexts.limits import MAX_NAME_LENGTH
-from koinii.server.shared_commits import SharedCommits
+from koinii.server.shared_commits import SharedCommits, lost
 
 KEPT_FOR = 24 * 3600 * 10**6
 _NONCE, _DIGEST = 12, 16
@@ -36,19 +36,22 @@ def once(
             )
         return earlier[_DIGEST:]
     reply, nonce = write(), os.urandom(_NONCE)
-    sealed = nonce + cipher.encrypt(nonce, asked + reply, None)
+    sealed, now = nonce + cipher.encrypt(nonce, asked + reply, None), journal.clock()
+    shared = SharedCommits.of(journal)
+    # If the shared transaction has gone, the answer would be kept without the write.
+    if shared.lost:
+        raise lost()
     try:
-        with journal:
-            rows("INSERT INTO token_replies VALUES (?, ?, ?)", (name, journal.now, sealed))
-            # One write in 256 clears out up to four times its share.
-            if derived[0] == 0:
-                rows(
-                    "DELETE FROM token_replies WHERE key IN "
-                    "(SELECT key FROM token_replies WHERE at < ? ORDER BY at LIMIT 1024)",
-                    (journal.now - KEPT_FOR,),
-                )
+        rows("INSERT INTO token_replies VALUES (?, ?, ?)", (name, now, sealed))
+        # One write in 256 clears out up to four times its share.
+        if derived[0] == 0:
+            rows(
+                "DELETE FROM token_replies WHERE key IN "
+                "(SELECT key FROM token_replies WHERE at < ? ORDER BY at LIMIT 1024)",
+                (now - KEPT_FOR,),
+            )
     except KoiniiError:
         # The caller is told that the write failed, so it must not be kept.
-        SharedCommits.of(journal).lost = True
+        shared.lost = True
         raise
     return reply

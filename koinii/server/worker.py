@@ -18,6 +18,8 @@ _Result = TypeVar("_Result")
 _MOST_SHARING = 64
 _SHARING_SECONDS = 0.02
 """No more writes join a commit after this long, so that the first is not kept waiting."""
+# PostgreSQL reports a failed statement at a later one, which may be another write's.
+_OF_UNKNOWN_ORIGIN = ("storage", "transaction-lost")
 
 
 class _Job:
@@ -43,6 +45,8 @@ class Worker:
         self._writes: deque[_Job] = deque()
         self._wake = threading.Event()
         self._closed = False
+        self._alone = 0
+        """How many of the next writes get a commit each."""
         self.writes = self.flushes = 0
         self._thread = threading.Thread(target=self._work, name="koinii-worker", daemon=True)
         self._thread.start()
@@ -120,13 +124,27 @@ class Worker:
             if self._store.scrub_due:
                 self._scrub(jobs[-1])
         except _Spoiled:
+            if self._try_each_alone(jobs, jobs[-1].error):
+                return
             # The others were undone through no fault of theirs, and go again.
             self._writes.extendleft(reversed(jobs[:-1]))
             jobs = jobs[-1:]
         except Exception as error:
+            if self._try_each_alone(jobs, error):
+                return
             for job in jobs:
                 job.error = error
+        self._alone = max(0, self._alone - 1)
         _answer(jobs)
+
+    def _try_each_alone(self, jobs: list[_Job], error: Exception | None) -> bool:
+        """Queue undone writes again, if that is the way to find which one is at fault."""
+        unknown = isinstance(error, KoiniiError) and error.code in _OF_UNKNOWN_ORIGIN
+        if unknown and len(jobs) > 1 and self._store.reports_late:
+            self._writes.extendleft(reversed(jobs))
+            self._alone = len(jobs)
+            return True
+        return False
 
     def _run_waiting_writes(self, jobs: list[_Job]) -> None:
         until = time.monotonic() + _SHARING_SECONDS
@@ -136,7 +154,7 @@ class Worker:
                 job.error = job.error or lost()
                 raise _Spoiled
             full = len(jobs) == _MOST_SHARING or time.monotonic() > until
-            if full or self._store.scrub_due or not self._writes:
+            if full or self._alone or self._store.scrub_due or not self._writes:
                 return
             jobs.append(self._writes.popleft())
 

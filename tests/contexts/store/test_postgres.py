@@ -1,5 +1,6 @@
 """What is particular to PostgreSQL."""
 
+import signal
 import socket
 import threading
 
@@ -7,6 +8,7 @@ import pytest
 
 import koinii
 from contexts.purge import purge
+from contexts.store.postgres_pipeline import Pipeline
 from tests.contexts.store.test_backends import code_of
 
 
@@ -33,6 +35,71 @@ def test_a_transaction_that_loses_its_connection_keeps_nothing(postgres_url):
             assert code_of(kb.assert_, "(p b)", "CxA") == "unavailable"
             assert code_of(kb.assert_, "(p c)", "CxA") == "transaction-lost"
         assert kb.match("(p ?x)") == []
+
+
+TAKEN = "INSERT INTO commits VALUES (1, 0, 0, 0)"
+
+
+def round_trips(monkeypatch):
+    trips, run = [], Pipeline.run
+    monkeypatch.setattr(Pipeline, "run", lambda *both: trips.append(both[1]) or run(*both))
+    return trips
+
+
+def test_writes_cost_no_round_trip_of_their_own(postgres_url, monkeypatch):
+    with koinii.open(postgres_url) as kb:
+        atlas = kb.channel("CxDeploy").join("Atlas")
+        atlas.claim("(p a b c)")
+        trips = round_trips(monkeypatch)
+        atlas.claim("(p d e f)")
+        assert len(trips) <= 3, "to begin, to look for a duplicate, and to commit"
+
+
+def test_a_write_that_fails_late_is_undone_with_its_own_move(postgres_url):
+    with koinii.open(postgres_url) as kb:
+        with kb.transaction():
+            kb.assert_("(p a)", "CxA")
+            with pytest.raises(koinii.KoiniiError, match="duplicate key"), kb.transaction():
+                kb.assert_("(p b)", "CxA")
+                kb.engine.store.rows(TAKEN)
+                kb.engine.store.rows("SELECT 1")
+            kb.assert_("(p c)", "CxA")
+        assert [sentex.text for sentex in kb.match("(p ?x)")] == ["(p a)", "(p c)"]
+
+
+def test_a_write_that_fails_after_its_move_returned_ends_the_transaction(postgres_url):
+    with koinii.open(postgres_url) as kb:
+        with pytest.raises(koinii.KoiniiError) as caught, kb.transaction():
+            with kb.transaction():
+                kb.assert_("(p a)", "CxA")
+                kb.engine.store.rows(TAKEN)
+            assert code_of(kb.assert_, "(p b)", "CxA") == "storage"
+        assert caught.value.code == "transaction-lost" and kb.match("(p ?x)") == []
+        assert kb.assert_("(p b)", "CxA")
+
+
+def test_an_interrupt_while_waiting_frees_the_lock_and_keeps_nothing(postgres_url):
+    with koinii.open(postgres_url) as kb, koinii.open(postgres_url, timeout=10) as other:
+        with pytest.raises(KeyboardInterrupt), kb.transaction():
+            kb.assert_("(p a)", "CxA")
+            main = threading.main_thread().ident
+            threading.Timer(0.2, signal.pthread_kill, (main, signal.SIGINT)).start()
+            kb.engine.store.rows("SELECT pg_sleep(60)")
+        other.assert_("(p b)", "CxA")
+        assert [sentex.text for sentex in kb.match("(p ?x)")] == ["(p b)"]
+
+
+def test_long_values_and_many_kinds_of_statement_pass_both_ways(postgres_url):
+    with koinii.open(postgres_url) as kb:
+        store, long = kb.engine.store, "é" * 2_000_000
+        with kb.transaction():
+            store.rows("CREATE TEMPORARY TABLE kept (value TEXT)")
+            store.run_many("INSERT INTO kept VALUES (?)", [(long,)] * 4)
+            assert store.rows("SELECT value FROM kept") == [(long,)] * 4
+        for number in range(1200):
+            assert store.rows(f"SELECT {number} + ?", (1,)) == [(number + 1,)]
+        assert kb.assert_("(p a)", "CxA")
+        assert store.rows("SELECT count(*) FROM pg_prepared_statements")[0][0] < 100
 
 
 def test_a_commit_wakes_a_listener_on_another_connection(postgres_url):

@@ -83,6 +83,20 @@ def test_a_write_that_goes_wrong_is_undone_alone(kb, deploy, atlas, worker, faul
     assert kb.directory.find("Ghost") is None and deploy.members() == ["Atlas"]
 
 
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_statement_that_the_database_refuses_fails_only_its_own_write(kb, atlas, worker, place):
+    def faulty():
+        with kb.transaction():
+            atlas.claim("(p never)")
+            kb.engine.store.rows("INSERT INTO commits VALUES (1, 0, 0, 0)")
+
+    works = [lambda: atlas.claim("(p a)"), lambda: atlas.claim("(p b)")]
+    works.insert(place, faulty)
+    outcomes = together(worker, *works)
+    assert outcomes.pop(place) == "storage"
+    assert [kb.sentex(handle).text for handle in outcomes] == said(kb) == ["(p a)", "(p b)"]
+
+
 def test_no_write_is_acknowledged_if_the_flush_fails(kb, atlas, worker, monkeypatch):
     def fail():
         raise koinii.KoiniiError("disk-full", "No room.")
