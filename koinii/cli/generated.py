@@ -141,8 +141,7 @@ def perform(
     def run(kb: Any, **paging: Any) -> Json:
         if is_server(location):
             return dict(kb.send(operation.name, fields | paging))
-        caller = Caller.owner(kb)
-        return operation.returns.encode(caller, operation.perform(caller, fields | paging))
+        return operation.run_checked(Caller.owner(kb), fields | paging)
 
     if operation.writes and not is_server(location) and token is None:
         result = write_to(location, run)

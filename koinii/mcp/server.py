@@ -13,7 +13,7 @@ from contexts.errors import KoiniiError, excerpt
 from koinii.mcp.results import bounded_call
 from koinii.mcp.schemas import input_schema
 from koinii.mcp.tools import BY_NAME, LONGEST_WAIT, TOOLS, WAIT, Tool
-from koinii.operations import Caller
+from koinii.operations import OPERATIONS, Caller
 from koinii.operations.caller import SPEAK
 from koinii.operations.results.result import Json
 from koinii.server.sessions import Session
@@ -95,7 +95,9 @@ async def _call(session: Session, name: str, given: Json) -> Json:
             raise KoiniiError("forbidden", f"{name} needs a token that speaks as an agent.")
         return bounded_call(tool, caller, arguments)
 
-    return await (session.write if tool.writes else session.read)(work)
+    if tool.writes:
+        return await session.write(work)
+    return await session.read(work, in_snapshot=OPERATIONS[tool.operation].in_snapshot)
 
 
 async def _wait(session: Session, arguments: Json) -> Json:

@@ -37,6 +37,8 @@ class Operation:
     """The fields that the command line takes by position. One that ends in ? may be left out."""
     resumable: bool
     """Whether a later page costs no more than the first, so that a long listing can stream."""
+    in_snapshot: bool
+    """Whether it runs in one snapshot, as a read does unless it may try a write and undo it."""
 
     def __repr__(self) -> str:
         return f"<Operation {self.name}>"
@@ -81,6 +83,12 @@ class Operation:
     def run(self, caller: Caller, arguments: dict[str, Any]) -> Json:
         """For fields from outside: check them, perform the operation and encode its result."""
         self.check(arguments)
+        return self.run_checked(caller, arguments)
+
+    def run_checked(self, caller: Caller, arguments: dict[str, Any]) -> Json:
+        if self.in_snapshot:
+            with caller.kb.engine.reading:
+                return self.returns.encode(caller, self.perform(caller, arguments))
         return self.returns.encode(caller, self.perform(caller, arguments))
 
     def check(self, arguments: dict[str, Any]) -> None:
@@ -129,6 +137,8 @@ class Family:
 
     title: str
     permission: str = READ
+    plain_reads: bool = False
+    """Whether those that need only the permission to read never open a transaction."""
     operations: list[Operation] = field(default_factory=list)
 
     def operation(
@@ -153,6 +163,7 @@ class Family:
                     returns=returns,
                     positional=tuple(positional.split()),
                     resumable=resumable,
+                    in_snapshot=self.plain_reads and needed == READ,
                 )
             )
             return function

@@ -80,18 +80,16 @@ async def _run(
 
     def perform(caller: Caller) -> bytes:
         engine = caller.kb.engine
-        if operation.writes or "as_of" not in operation.arguments:
-            return to_json(reshape(operation.run(caller, fields)))
-        with engine.reading:
-            result = operation.run(caller, fields)
-            if result.get("truncated"):
-                # With these as `as_of` and `at`, later pages continue this very answer.
-                headers["Koinii-Commit"] = str(engine.journal.head)
-                headers["Koinii-Time"] = iso(engine.now())
+        result = operation.run(caller, fields)
+        if operation.in_snapshot and "as_of" in operation.arguments and result.get("truncated"):
+            # With these as `as_of` and `at`, later pages continue this very answer.
+            headers["Koinii-Commit"] = str(engine.journal.head)
+            headers["Koinii-Time"] = iso(engine.now())
         return to_json(reshape(result))
 
     if not operation.writes or session.token.read_only:
-        return answer(await session.read(perform), headers=headers)
+        body = await session.read(perform, in_snapshot=operation.in_snapshot)
+        return answer(body, headers=headers)
     key = request.headers.get("idempotency-key")
     if key is None:
         return answer(await session.write(perform))

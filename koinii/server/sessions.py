@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -67,9 +68,16 @@ class Session:
         self.streams = 0
         self._checked_at: object = None
 
-    def read(self, work: Callable[[Caller], _Result]) -> "asyncio.Future[_Result]":
+    def read(
+        self, work: Callable[[Caller], _Result], *, in_snapshot: bool = False
+    ) -> "asyncio.Future[_Result]":
         """Run `work` on the worker's thread, within the time limit."""
-        return self.space.worker.submit(lambda: work(self._current()), writes=False)
+
+        def checked_work() -> _Result:
+            with self.space.kb.engine.reading if in_snapshot else nullcontext():
+                return work(self._current())
+
+        return self.space.worker.submit(checked_work, writes=False)
 
     def write(self, work: Callable[[Caller], _Result]) -> "asyncio.Future[_Result]":
         """As `read`, sharing a flush. `work` may be undone and run again."""

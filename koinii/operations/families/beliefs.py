@@ -26,7 +26,7 @@ from koinii.operations.results.proofs import PROOF, Step, steps_of
 from koinii.operations.results.result import single
 from koinii.operations.results.sentexes import BINDINGS, SENTEX, SENTEXES
 
-family = Family("Reading beliefs")
+family = Family("Reading beliefs", plain_reads=True)
 
 
 @family.operation(SENTEXES, "pattern")

@@ -32,7 +32,7 @@ from koinii.operations.results.conversations import INBOX, MOVE_ROWS, THREAD
 from koinii.operations.results.result import single
 from koinii.operations.results.sentexes import CHANGES, SENTEXES
 
-family = Family("Reading the conversation")
+family = Family("Reading the conversation", plain_reads=True)
 
 FeedPlace = Annotated[
     int | str, Field("Only what came after this commit, cursor or time.", convert=commit_or_time)

@@ -26,7 +26,7 @@ from koinii.operations.results.result import single
 if TYPE_CHECKING:
     from koinii.adjudication.standing import Standing
 
-family = Family("Disagreement")
+family = Family("Disagreement", plain_reads=True)
 
 
 @family.operation(DISPUTES)

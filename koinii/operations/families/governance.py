@@ -12,7 +12,7 @@ from koinii.operations.paging import by_position
 from koinii.operations.results.governance import ACCESS, AUDIT, PRINCIPALS
 from koinii.operations.results.result import single
 
-family = Family("Governance", ADMINISTER)
+family = Family("Governance", ADMINISTER, plain_reads=True)
 
 Principal = Annotated[str, Field("Any name for a caller, such as the one that a token stands for.")]
 BoundAgent = Annotated[str, Field("The agent that it speaks as.")]

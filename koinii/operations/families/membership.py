@@ -12,7 +12,7 @@ from koinii.operations.paging import by_position
 from koinii.operations.results.conversations import AGENT, AGENTS, MEMBERSHIP
 from koinii.operations.results.result import NAMES
 
-family = Family("Agents and channels")
+family = Family("Agents and channels", plain_reads=True)
 
 
 @family.operation(MEMBERSHIP, "agent channel", permission=SPEAK)

@@ -21,7 +21,7 @@ from koinii.operations.operation import Family
 from koinii.operations.results.disputes import DISPUTES, MAJORITY_RULING, RULING, TALLY
 from koinii.operations.results.result import single
 
-family = Family("Settling disputes", RULE)
+family = Family("Settling disputes", RULE, plain_reads=True)
 
 Against = Annotated[
     list[int] | None,
