@@ -1,95 +1,27 @@
 """Every kind of read and write on stores of growing size, in shapes unlike the moves workload.
 
-python benchmarks/scale.py [--sizes 10000 100000 1000000] [--shapes …] [--postgres URL]
-
-Prints microseconds a call at each size, and how many times slower the last is than 10,000.
+Prints microseconds a call at each size, without fsync, and how many times slower the last size is
+than the first.
 """
 
-import argparse
 import itertools
-import random
+import os
 import statistics
-import tempfile
 import time
-import uuid
-from pathlib import Path
 
-from workload import CHANNEL, Workload
+from records import print_table, record, significant
+from stores import SHAPES, store_options
+from workload import CHANNEL
 
-import kip_bridge
 import koinii
 from koinii import speech_acts
 
-WORDS = [f"word{number}" for number in range(5000)]
 
-
-def plain(kb):
-    return Workload(kb), None
-
-
-def many_agents(kb):
-    with kb.transaction():
-        return Workload(kb, agents=1000), None
-
-
-def popular_claim(kb):
-    """One claim gets a twentieth as many replies as there are moves."""
-    work, numbers = Workload(kb), itertools.count()
-    work.popular = work.agents[0].claim("(popular Claim)")
-
-    def reply(moves):
-        for number in itertools.islice(numbers, moves // 20):
-            work.agents[1 + number % 19].justify(work.popular, number)
-
-    return work, reply
-
-
-def long_texts(kb):
-    work, draw = Workload(kb), random.Random(1)
-
-    def essay(moves):
-        for _ in range(moves // 50):
-            draw.choice(work.agents).say(" ".join(draw.choices(WORDS, k=500)))
-
-    return work, essay
-
-
-def mostly_retracted(kb):
-    work = Workload(kb)
-
-    def forget(_):
-        while len(work.claims) > work.made // 40:
-            handle, owner, _ = work.claims.pop()
-            work.agents[owner].retract(handle)
-
-    return work, forget
-
-
-def many_rules(kb):
-    with kb.transaction():
-        for number in range(1000):
-            rule = f"(implies (rel{number % 10} ?x O{number // 10 * 20}) (flag{number} ?x))"
-            kb.assert_(rule, CHANNEL)
-    return Workload(kb), None
-
-
-def kip_attached(kb):
-    kip_bridge.Nexus(kb)
-    return Workload(kb), None
-
-
-SHAPES = {
-    shape.__name__: shape
-    for shape in (
-        plain, many_agents, popular_claim, long_texts, mostly_retracted, many_rules, kip_attached,
-    )
-}  # fmt: skip
-
-
-def calls(work, half):
+def calls(kb, half):
     """Each takes one of the workload's claims: its handle, its owner's number and its sentence."""
-    kb, channel, agent = work.kb, work.channel, work.agents[1]
-    recent, fresh = kb.head - 1, itertools.count(work.made * 10)
+    channel = kb.channel(CHANNEL)
+    agent, other, reader = (channel.join(f"AgentA{number}") for number in (1, 2, 5))
+    recent, fresh = kb.head - 1, itertools.count(10**9)
     kb.governance.grant("reader", "read", channel=CHANNEL)
     restricted = kb.acting_as("reader")
 
@@ -103,10 +35,15 @@ def calls(work, half):
         agent.justify(claim[0], next(fresh))
         channel.match(by_subject(claim))
 
+    def dispute_and_retract(_):
+        other.dispute(claim := new_claim(_))
+        other.withdraw_dispute(claim)
+        agent.retract(claim)
+
     return {
         "claim": new_claim,
         "justify": lambda claim: agent.justify(claim[0], next(fresh)),
-        "claim, dispute, retract": lambda _: dispute_and_retract(work, new_claim(_)),
+        "claim, dispute, retract": dispute_and_retract,
         "revise": lambda _: agent.revise(new_claim(_), f"(extra X{next(fresh)} Z)"),
         "write then read": write_then_read,
         "sentex": lambda claim: kb.sentex(claim[0]),
@@ -121,8 +58,8 @@ def calls(work, half):
         "history": lambda claim: kb.history(claim[0]),
         "search, rare": lambda claim: channel.search(claim[2].split()[1]),
         "search, common": lambda claim: channel.search(claim[2].split()[0]),
-        "inbox, first page": lambda _: work.agents[5].inbox(limit=20),
-        "inbox, midway": lambda _: work.agents[5].inbox(half, limit=20),
+        "inbox, first page": lambda _: reader.inbox(limit=20),
+        "inbox, midway": lambda _: reader.inbox(half, limit=20),
         "changes": lambda _: channel.changes(recent, limit=20),
         "moves, first page": lambda _: list(itertools.islice(kb.iter_moves(CHANNEL), 20)),
         "disputes, first page": lambda _: channel.disputes(limit=20),
@@ -130,15 +67,10 @@ def calls(work, half):
     }
 
 
-def dispute_and_retract(work, claim):
-    work.agents[2].dispute(claim)
-    work.agents[2].withdraw_dispute(claim)
-    work.agents[1].retract(claim)
-
-
 def microseconds(call, claims, timer, seconds=0.15):
     times, deadline = [], time.perf_counter() + seconds
-    for claim in itertools.cycle(claims):
+    # No claim comes twice, since a repeated read may be answered from memory.
+    for claim in dict.fromkeys(map(tuple, claims)):
         start = timer()
         call(claim)
         times.append(1e6 * (timer() - start))
@@ -147,25 +79,20 @@ def microseconds(call, claims, timer, seconds=0.15):
     return statistics.median(times)
 
 
-def measure(location, shape, sizes, timer):
-    columns = []
+def processor_time(kb):
+    """A clock for this thread and, on PostgreSQL, the process on this machine that serves it."""
+    if not kb.engine.store.location.startswith("postgresql://"):
+        return time.thread_time
+    ((process,),) = kb.engine.store.rows("SELECT pg_backend_pid()")
+    # Linux's id for the processor clock of another process.
+    return lambda: time.thread_time() + time.clock_gettime(~process << 3 | 2)
+
+
+def measure(location, sample, cpu):
     with koinii.open(location, durability="process") as kb:
-        work, extra = shape(kb)
-        half = kb.head
-        for size in sizes:
-            while work.made < size:
-                with kb.transaction():
-                    work.run(1000)
-                    if extra:
-                        extra(1000)
-                if work.made <= 0.75 * size:
-                    half = kb.head
-            claims = random.Random(size).choices(work.claims, k=2000)
-            timed = calls(work, half)
-            column = {name: microseconds(call, claims, timer) for name, call in timed.items()}
-            column["reopen, first move"] = microseconds(lambda _: first_move(location), [0], timer)
-            columns.append(column)
-    return columns
+        timer = processor_time(kb) if cpu else time.perf_counter
+        timed = calls(kb, sample.midway) | {"reopen, first move": lambda _: first_move(location)}
+        return {name: microseconds(call, sample.claims, timer) for name, call in timed.items()}
 
 
 def first_move(location):
@@ -174,24 +101,31 @@ def first_move(location):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
-    parser.add_argument("--postgres", help="a server in which to make and leave scratch schemas")
+    parser = store_options(__doc__, sizes=[10_000, 100_000], shapes=list(SHAPES))
     parser.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
-    arguments = parser.parse_args()
-    timer = time.thread_time if arguments.cpu else time.perf_counter
-    for name in arguments.shapes:
-        with tempfile.TemporaryDirectory() as folder:
-            location = str(Path(folder, "scale.db"))
-            if arguments.postgres:
-                location = f"{arguments.postgres}?schema=scale_{uuid.uuid4().hex}"
-            columns = measure(location, SHAPES[name], arguments.sizes, timer)
-        print(f"\n{name:26}" + "".join(f"{size:>12,}" for size in arguments.sizes) + "    growth")
-        base = columns[arguments.sizes.index(10_000) if 10_000 in arguments.sizes else 0]
-        for call in base:
-            figures = "".join(f"{column[call]:12,.0f}" for column in columns)
-            print(f"{call:26}{figures}{columns[-1][call] / base[call]:9.1f}×", flush=True)
+    options = parser.parse_args()
+    store = "PostgreSQL" if options.postgres else "SQLite"
+    for shape in options.shapes:
+        options.stores.build(shape, options.sizes)
+        columns = {}
+        for size in options.sizes:
+            with options.stores.copy(shape, size, options.postgres) as copy:
+                columns[str(size)] = measure(*copy, options.cpu)
+        first, last = (columns[str(options.sizes[end])] for end in (0, -1))
+        figures = {
+            call: {size: significant(column[call]) for size, column in columns.items()}
+            for call in first
+        }
+        print_table(
+            f"{store}, {shape}",
+            ["µs", *(f"{size:,}" for size in options.sizes), "Growth"],
+            [[c, *row.values(), f"{last[c] / first[c]:.1f}×"] for c, row in figures.items()],
+        )
+        if options.record:
+            place = {"store": store, "shape": shape}
+            how = {"clock": "cpu" if options.cpu else "wall", "load": f"{os.getloadavg()[0]:.1f}"}
+            rows = [place | {"call": call} | how | row for call, row in figures.items()]
+            record("scale", [*place, "call"], rows)
 
 
 if __name__ == "__main__":
