@@ -30,6 +30,7 @@ from contexts.view import View
 
 ANY_TIME = "any"
 _SPECIAL = names.THEORY_PREDICATES | {names.DEFAULT_RULE, names.AND, names.NOT}
+_MOST_PROBED = 8
 _Cached = TypeVar("_Cached")
 
 
@@ -377,8 +378,7 @@ class Engine:
     def add_record(self, sentence: List, context: str) -> int:
         """Store a layer's record: always a new sentex, on which no rule fires.
 
-        `context` starts with RECORDS_PREFIX. `table.close` ends a record that nothing rests on
-        or names; `remove` ends any.
+        `context` starts with RECORDS_PREFIX. `replace_records` ends one.
         """
         literal = Literal(sentence)
         return self.table.insert(literal, context, ALWAYS, (ALWAYS, NEVER), DEFAULT).handle
@@ -455,6 +455,22 @@ class Engine:
         settlement.sweep(gone + settlement.prune())
         settlement.run()
         return settlement.removed
+
+    def replace_records(self, handles: Collection[int], by: str | None) -> None:
+        """As `remove`, for live records. Most are tied to nothing, and need not be read."""
+        if len(handles) <= _MOST_PROBED and all(map(self.supports.is_loose, handles)):
+            self.table.close_rows(handles, by, "superseded")
+        else:
+            self.remove(handles, by, "superseded")
+
+    def remove_if_loose(self, sentex: Sentex, by: str | None, removal: str) -> bool:
+        """Remove a live fact unless something supports it, rests on it or names it."""
+        if not self.supports.is_loose(sentex.handle):
+            return False
+        settlement = self._settlement(by)
+        settlement.remove([sentex], removal, [])
+        settlement.run()
+        return True
 
     def _settlement(self, by: str | None) -> Settlement:
         return Settlement(

@@ -23,6 +23,8 @@ from contexts.sentences import Literal
 from contexts.sentex import MONOTONIC, Sentex
 from contexts.terms import List, Symbol, is_symbol_name, normal_text
 
+SEATING = "seating"
+"""The key in the journal's cache of what a layer works out from the seats."""
 _word_runs = re.compile(r"[^\W_]+").findall
 
 
@@ -171,6 +173,9 @@ class Directory:
                 "ON CONFLICT (channel, agent) DO UPDATE SET context = excluded.context",
                 (channel, agent.key, context),
             )
+            if seated:
+                self._engine.journal.cache.pop(SEATING, None)
+                self._engine.journal.cache_changed()
         return context
 
     def lift(self, viewer: str, context: str) -> int:

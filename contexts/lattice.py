@@ -9,6 +9,7 @@ from contexts.sentex import MONOTONIC, NONE, Sentex
 _Edges: TypeAlias = dict[str, dict[str, Sentex]]
 # Closures of a long chain add up to its square, so the memo is bounded by total size.
 _MOST_REMEMBERED = 2_000_000
+_MANY = 64
 
 
 def ends_of(edge: Sentex) -> tuple[str, str]:
@@ -28,20 +29,23 @@ class Lattice:
         self._routes: dict[tuple[str, str], tuple[Sentex, ...]] = {}
         self._defaults: set[int] = set()
         for edge in edges:
-            self.add(edge)
+            self._link(edge, *ends_of(edge))
 
     def add(self, edge: Sentex) -> None:
         viewer, seen = ends_of(edge)
         if self._closures:
             self._extend_closures(viewer, seen)
+        self._link(edge, viewer, seen)
+        self._placements.clear()
+        self._routes.clear()
+
+    def _link(self, edge: Sentex, viewer: str, seen: str) -> None:
         self._up.setdefault(viewer, {})[seen] = edge
         self._down.setdefault(seen, {})[viewer] = edge
         if edge.belief == MONOTONIC:
             self._defaults.discard(edge.handle)
         else:
             self._defaults.add(edge.handle)
-        self._placements.clear()
-        self._routes.clear()
 
     def _extend_closures(self, viewer: str, seen: str) -> None:
         """A union costs far less than walking a large channel again for each agent that joins."""
@@ -89,7 +93,15 @@ class Lattice:
         return self._closures.get((context, False)) or self._close(context, upward=False)
 
     def sees(self, viewer: str, context: str) -> bool:
-        return viewer == context or context in self.seen_by(viewer)
+        if viewer == context:
+            return True
+        seen = self._closures.get((viewer, True))
+        if seen is None:
+            # A channel sees thousands of contexts, each of which few others see.
+            if len(self._up.get(viewer, ())) > _MANY + len(self._down.get(context, ())):
+                return viewer in self.viewers_of(context)
+            seen = self._close(viewer, upward=True)
+        return context in seen
 
     def _close(self, start: str, *, upward: bool) -> frozenset[str]:
         edges = self._up if upward else self._down

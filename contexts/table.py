@@ -80,6 +80,8 @@ class SentexTable:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._store = journal.store
+        self.changes = 0
+        """How many rows it has asserted for someone, revised or closed, rollbacks included."""
         journal.on_rollback(lambda: journal.cache.pop(_KNOWN_PREDICATES, None))
 
     @property
@@ -116,6 +118,8 @@ class SentexTable:
         journal = self._journal
         journal.last_handle = handle = journal.last_handle + 1
         journal.changed = True
+        if stated and creator is not None:
+            self.changes += 1
         start = end = None
         if period is not ALWAYS:
             start = None if period[0] == DAWN else period[0]
@@ -171,6 +175,7 @@ class SentexTable:
         """Give a sentex a new state, keeping the one that it had before this commit."""
         commit = self._journal.commit
         self._journal.changed = True
+        self.changes += 1
         if old.added != commit:
             new = new._replace(revised=commit)
             self._store.rows(
@@ -188,10 +193,16 @@ class SentexTable:
         """Mark the rows as removed, and return them so marked."""
         ending = (self._journal.commit, by, removal)
         closed = [to_sentex(sentex[:-3] + ending) for sentex in sentexes]
+        self.changes += len(closed)
+        self.close_rows([sentex.handle for sentex in closed], by, removal)
+        return closed
+
+    def close_rows(self, handles: Iterable[int], by: str | None, removal: str) -> None:
         self._journal.changed = True
         self._store.rows_in(
             "UPDATE sentexes SET removed = ?, removed_by = ?, removal = ? WHERE handle IN ({})",
-            [sentex.handle for sentex in closed],
-            *ending,
+            handles,
+            self._journal.commit,
+            by,
+            removal,
         )
-        return closed

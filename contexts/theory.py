@@ -130,9 +130,11 @@ class Theory:
 
     def update(self, sentex: Sentex) -> None:
         """Take in the new state of a sentex that `governs`."""
-        self._traits.clear()
+        name = _PART_OF[sentex.predicate]
+        if name != "lattice":
+            self._traits.clear()
         self.memo.clear()
-        part = self.__dict__.get(_PART_OF[sentex.predicate])
+        part = self.__dict__.get(name)
         if part is None:
             return
         if sentex.removed is None:

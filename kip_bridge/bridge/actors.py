@@ -4,7 +4,7 @@ from itertools import count
 from typing import NamedTuple
 
 from contexts.engine import Engine
-from contexts.identity import Directory, agent_key, agent_name
+from contexts.identity import SEATING, Directory, agent_key, agent_name
 from contexts.names import RECORDS_PREFIX
 from contexts.sentences import digest
 from contexts.terms import normal_text
@@ -48,6 +48,7 @@ class Actors:
         self._engine = engine
         self._store = engine.store
         self.directory = Directory(engine)
+        engine.journal.on_rollback(lambda: engine.journal.cache.pop(SEATING, None))
 
     def concept_of(self, name: str) -> str | None:
         rows = self._store.rows(
@@ -66,17 +67,15 @@ class Actors:
             "ON CONFLICT (agent) DO UPDATE SET concept = excluded.concept",
             (agent_key(name), name, concept_id, +made),
         )
-        self._engine.present.theory.memo.pop((Actor, concept_id), None)
+        self._engine.cached(SEATING, dict).pop(concept_id, None)
         self._engine.journal.cache_changed()
 
     def actor_for(self, tx: Transaction, concept_id: str) -> Actor:
         """The agent that speaks for a Concept, and its context in the commons."""
-        # The memo is emptied whenever anyone joins a channel.
-        actor: Actor | None = self._engine.present.theory.memo.get((Actor, concept_id))
-        if actor is None:
-            actor = self._find_actor(tx, concept_id)
-            self._engine.present.theory.memo[Actor, concept_id] = actor
-        return actor
+        known: dict[str, Actor] = self._engine.cached(SEATING, dict)
+        if concept_id not in known:
+            known[concept_id] = self._find_actor(tx, concept_id)
+        return known[concept_id]
 
     def _find_actor(self, tx: Transaction, concept_id: str) -> Actor:
         rows = self._store.rows(
@@ -135,6 +134,7 @@ class Actors:
                 draft["merged_into"] = {"id": concept_id}
                 draft["_system"]["state"] = "merged"
         self.add(name, concept_id)
+        self._engine.journal.cache.pop(SEATING, None)
 
     def erase(self, concept_id: str) -> None:
         """Unbind a purged Concept, and take its name off the agent that was made for it."""

@@ -54,6 +54,7 @@ class Bridge:
         self._retracted: set[int] = set()
         """Handles to look at again. One that a rollback has restored does no harm."""
         self._caught_up = 0
+        self._changes_seen = 0
         space.observers.append(self._observe)
         engine.journal.on_rollback(self._rewind)
 
@@ -110,16 +111,17 @@ class Bridge:
         self._retracted.update(sentex.handle for sentex in sentexes if sentex.creator is not None)
 
     def finish_commit(self) -> None:
-        journal = self._engine.journal
+        journal, table = self._engine.journal, self._engine.table
         settled = self._claims.settle()
-        rows = self._engine.store.rows(
-            _CHANGED, (journal.head_handle, journal.commit, journal.commit)
-        )
-        handles = {row[0] for row in rows} - settled
+        handles = set()
+        if table.changes - self._changes_seen != len(settled):
+            bounds = journal.head_handle, journal.commit, journal.commit
+            handles = {row[0] for row in self._engine.store.rows(_CHANGED, bounds)} - settled
         handles.update(self._retracted, self._claims.endorsements_narrowed())
         self._retracted, self._caught_up = set(), 0
         if handles:
             self._mirror(sorted(handles), join=True)
+        self._changes_seen = table.changes
 
     # Moves
 

@@ -227,6 +227,8 @@ class Claims:
                 continue
             if claim.stated:
                 engine.withdraw([claim], claim.creator, removal)
+            elif engine.remove_if_loose(claim, claim.creator, removal):
+                removed.add(handle)
             elif supports := engine.supports.of([handle]):
                 self._take_confidence(claim, supports)
                 engine.withdraw_supports(handle, (), claim.creator)

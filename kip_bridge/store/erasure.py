@@ -66,7 +66,7 @@ def _blank_rows(
 def retire_records(space: Space, written: list[Change], by: str) -> None:
     """Remove the records that have been replaced, and erase those that a purge names."""
     if replaced := [change.before.record for change in written if change.before]:
-        space.engine.remove(replaced, by, "superseded")
+        space.engine.replace_records(replaced, by)
     records = [version.record for change in written for version in change.erased]
     if records:
         space.store.rows("UPDATE kip_outcomes SET reads = NULL WHERE reads IS NOT NULL")

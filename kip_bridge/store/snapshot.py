@@ -98,6 +98,9 @@ class Snapshot:
         self._known[element["id"]] = element
         self.has_activities |= element["kind"] == "activity"
 
+    def note_absent(self, element_id: str) -> None:
+        self._known[element_id] = None
+
     def get(self, element_id: str) -> Element | None:
         """The element in any state, or None if there is none that the principal may read."""
         known = self._known

@@ -122,6 +122,7 @@ class Transaction:
         }
         draft = {"id": element_id, "kind": kind, **members, "_system": system}
         self._drafts[element_id] = draft
+        self.snapshot.note_absent(element_id)
         return draft
 
     def edit(self, element_id: str) -> Element:
