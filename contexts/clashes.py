@@ -183,11 +183,11 @@ def members(view: View, type_name: str, contexts: Collection[str] | None = None)
 
 
 def negation_batches(
-    rows: Rows, contexts: Collection[str] | None, after: int = 0
+    rows: Rows, contexts: Collection[str] | None, batches: Iterable[tuple[int, set[str]]]
 ) -> Iterator[tuple[int, list[Split]]]:
-    """As `negation_sides`, for the negations above a handle, with how far each batch reaches."""
+    """As `negation_sides`, for batches of keys as `Rows.negated_keys` gives them."""
     done: set[str] = set()
-    for through, keys in rows.negated_keys(after):
+    for through, keys in batches:
         sides: dict[str, Split] = {}
         for key, sentex in rows.with_denied_keys(keys - done):
             if contexts is None or sentex.context in contexts:
@@ -198,7 +198,8 @@ def negation_batches(
 
 def negation_sides(rows: Rows, contexts: Collection[str] | None) -> Iterator[Split]:
     """For each sentence that is stored with its negation: those for it, and those against."""
-    return (split for _, splits in negation_batches(rows, contexts) for split in splits)
+    batches = negation_batches(rows, contexts, rows.negated_keys(0))
+    return (split for _, splits in batches for split in splits)
 
 
 def overlap(view: View, one: Sentex, other: Sentex, during: Spans = ALWAYS) -> bool:

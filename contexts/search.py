@@ -5,7 +5,7 @@ each block that it fills. A search reads the last, unfinished block itself.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from contexts.errors import KoiniiError
 from contexts.journal import Journal
@@ -14,23 +14,25 @@ from contexts.limits import MAX_SEARCH_WORDS
 from contexts.names import RECORDS_PREFIX
 from contexts.rows import Rows
 from contexts.sentex import Sentex
-from contexts.store import Store
+from contexts.store import Row, Store
 from contexts.store.schema import MOVE_WORDS
-from contexts.words import fold, query_words, words_of
+from contexts.words import fold, query_words, words_of_each
 
 _BLOCK = 128
 _strings = re.compile(STRING)
 # What is searched is what was said: not handles, nor the head of a reply that says nothing more.
 _scaffolding = re.compile(r"\((?:sentexHandle \d+\)|(?<=^\()(?:not \()?statement )")
 _SEARCHABLE = (
-    "SELECT handle, sentence FROM sentexes WHERE handle > ? AND handle <= ? "
+    "SELECT handle, sentence FROM sentexes WHERE (target IS NULL OR arity > 2) "
     "AND (removal IS NULL OR sentence <> '(purged)' OR removal <> 'purged') "
-    f"AND (target IS NULL OR arity > 2) AND substr(context, 1, {len(RECORDS_PREFIX)}) <> ?"
+    f"AND context NOT BETWEEN '{RECORDS_PREFIX}' AND '{RECORDS_PREFIX}\U0010ffff' AND "
 )
+_BATCH = 64
 
 
 def _said(text: str) -> str:
-    text = _scaffolding.sub("", text)
+    if "(s" in text:
+        text = _scaffolding.sub("", text)
     return _strings.sub(lambda found: read_string(found[0]), text) if "\\" in text else text
 
 
@@ -39,8 +41,12 @@ def indexed_through(last_handle: int) -> int:
 
 
 def word_entries(store: Store, after: int, through: int) -> list[tuple[int, str]]:
-    found = store.rows(_SEARCHABLE, (after, through, RECORDS_PREFIX))
-    return [(handle, " ".join(words_of(_said(text)))) for handle, text in found]
+    return _entries(store.rows(_SEARCHABLE + "handle > ? AND handle <= ?", (after, through)))
+
+
+def _entries(moves: list[Row]) -> list[tuple[int, str]]:
+    words = words_of_each([_said(text) for _, text in moves])
+    return list(zip([handle for handle, _ in moves], words, strict=True))
 
 
 def index_moves(store: Store, after: int, through: int) -> None:
@@ -72,8 +78,17 @@ def _unindexed(journal: Journal) -> dict[int, frozenset[str]]:
     return words | read(committed, journal.last_handle)
 
 
-def search(journal: Journal, rows: Rows, query: str, before: int | None) -> Iterator[list[Sentex]]:
-    """The stored moves that have every word of `query`, newest first, a batch at a time."""
+def search(
+    journal: Journal,
+    rows: Rows,
+    query: str,
+    before: int | None,
+    contexts: Collection[str] | None = None,
+) -> Iterator[list[Sentex]]:
+    """The stored moves that have every word of `query`, newest first, a batch at a time.
+
+    Given `contexts`, few moves from elsewhere are among them.
+    """
     if not isinstance(query, str):
         raise KoiniiError("bad-input", f"A search is text, not a {type(query).__name__}.")
     words, phrases = query_words(query[: 100 * MAX_SEARCH_WORDS])
@@ -89,10 +104,43 @@ def search(journal: Journal, rows: Rows, query: str, before: int | None) -> Iter
             if sentex.is_move and all(phrase in fold(_said(sentex.text)) for phrase in phrases)
         ]
 
-    store, wanted = journal.store, set(words)
     below = journal.last_handle + 1 if before is None else min(before, journal.last_handle + 1)
-    unindexed = _unindexed(journal).items()
-    yield fitting(handle for handle, have in unindexed if handle < below and wanted <= have)
-    while handles := store.find_words(MOVE_WORDS, words, below, 64):
-        yield fitting(handles)
-        below = handles[-1]
+    wanted, unindexed = set(words), _unindexed(journal).items()
+    if latest := [handle for handle, have in unindexed if wanted <= have and handle < below]:
+        yield fitting(latest)
+    below = min(below, indexed_through(journal.head_handle) + 1)
+    yield from map(fitting, _hits(rows, words, below, contexts))
+
+
+def _hits(
+    rows: Rows, words: list[str], below: int, contexts: Collection[str] | None
+) -> Iterator[list[int]]:
+    """The index covers every channel. Once it has given more moves from elsewhere than `contexts`
+    hold, their own are read instead."""
+    store, size = rows.store, _BATCH
+    foreign, patience = 0, 256 + 4 * len(contexts or ())
+    while handles := store.find_words(MOVE_WORDS, words, below, size):
+        here = handles
+        if contexts is not None and len(handles) > 4:
+            placed = store.rows_in(
+                "SELECT handle, context FROM sentexes WHERE handle IN ({})", handles
+            )
+            here = sorted((row[0] for row in placed if row[1] in contexts), reverse=True)
+        # A page is seldom long, and loading a move costs more than finding it.
+        yield from (here[start : start + 24] for start in range(0, len(here), 24))
+        if len(handles) < size:
+            return
+        below, foreign = handles[-1], foreign + len(handles) - len(here)
+        size = min(max(size, foreign), 16 * _BATCH)
+        if contexts is not None and foreign >= patience:
+            if (own := rows.handles_in(contexts, most=foreign)) is not None:
+                yield from _hits_among(store, words, [h for h in reversed(own) if h < below])
+                return
+            patience = 2 * foreign
+
+
+def _hits_among(store: Store, words: list[str], handles: list[int]) -> Iterator[list[int]]:
+    wanted = set(words)
+    for start in range(0, len(handles), _BATCH):
+        moves = store.rows_in(_SEARCHABLE + "handle IN ({})", handles[start : start + _BATCH])
+        yield [handle for handle, have in _entries(moves) if wanted.issubset(have.split())]

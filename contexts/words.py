@@ -14,8 +14,9 @@ _SPACED_WORD = rf"(?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0963\u0966-\u0dff])+"
 _runs = re.compile(rf"([{_UNSPACED}]+)|{_SPACED_WORD}|[{_EMOJI}]").finditer
 _ASCII_GAPS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _accents = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652\ufe0f]")
-_humps = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_has_hump = re.compile(r"[A-Z](?<=[a-z].)").search
+_GAPS_WITHIN_LINES = _ASCII_GAPS[:10] + b"\n" + _ASCII_GAPS[11:]
+_hump = re.compile(r"([A-Z])(?<=[a-z].)")
+_has_hump = _hump.search
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 
@@ -35,7 +36,7 @@ def words_of(text: str) -> list[str]:
     """The words to index. `usesDatabase` gives itself and its parts; 数据库 gives its characters
     and their pairs."""
     if _has_hump(text):
-        text += " " + _humps.sub(" ", text)
+        text += " " + _part_at_humps(text)
     folded = fold(text)
     if folded.isascii():
         return _ascii_words(folded)
@@ -43,6 +44,26 @@ def words_of(text: str) -> list[str]:
     for run in _runs(folded):
         words += [*run[0], *_pairs(run[0])] if run[1] else [run[0]]
     return words
+
+
+def words_of_each(texts: list[str]) -> list[str]:
+    """The `words_of` each text, separated by spaces. Lines of ASCII are split all at once."""
+    lines = [text if text.isascii() and "\n" not in text else "" for text in texts]
+    joined = "\n".join(lines)
+    whole, parted = (
+        each.lower().encode().translate(_GAPS_WITHIN_LINES).decode().split("\n")
+        for each in (joined, _part_at_humps(joined))
+    )
+    return [
+        (words if words == parts else f"{words} {parts}") or " ".join(words_of(text))
+        for text, words, parts in zip(texts, whole, parted, strict=False)
+    ]
+
+
+def _part_at_humps(text: str) -> str:
+    pieces = _hump.split(text)
+    pieces[1::2] = map(" ".__add__, pieces[1::2])
+    return "".join(pieces)
 
 
 def query_words(query: str) -> tuple[list[str], list[str]]:

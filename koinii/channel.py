@@ -98,8 +98,15 @@ class Channel:
     ) -> list[Sentex]:
         return speech_acts.endorsements_of(self.kb, claim, self.name, as_of=as_of, at=at)
 
-    def thread(self, handle: int, *, as_of: AsOf | None = None, removed: bool = False) -> Thread:
-        return self.kb.thread(handle, self.name, as_of=as_of, removed=removed)
+    def thread(
+        self,
+        handle: int,
+        *,
+        as_of: AsOf | None = None,
+        removed: bool = False,
+        limit: int | None = None,
+    ) -> Thread:
+        return self.kb.thread(handle, self.name, as_of=as_of, removed=removed, limit=limit)
 
     def search(
         self,

@@ -5,6 +5,7 @@ from contexts.access.permissions import forbidden
 from contexts.engine import Engine
 from contexts.errors import KoiniiError
 from contexts.integrity.findings import CheckReport, Layer
+from koinii.shortlists import checking as shortlists
 
 
 def check(engine: Engine, repair: bool, progress: integrity.Progress | None) -> CheckReport:
@@ -21,7 +22,7 @@ def check(engine: Engine, repair: bool, progress: integrity.Progress | None) -> 
 
 def _layers(engine: Engine) -> list[Layer]:
     if not any(name.startswith("kip_") for name in engine.store.names()):
-        return []
+        return shortlists.layers_in(engine)
     from kip_bridge.integrity import layers_in
 
-    return layers_in(engine)
+    return shortlists.layers_in(engine) + layers_in(engine)

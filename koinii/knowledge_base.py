@@ -363,8 +363,12 @@ class KnowledgeBase:
         *,
         as_of: AsOf | None = None,
         removed: bool = False,
+        limit: int | None = None,
     ) -> Thread:
-        """A move and its replies to any depth; with `removed`, the swept ones too."""
+        """A move and its replies to any depth; with `removed`, the swept ones too.
+
+        With `limit`, only that many from the start are read.
+        """
         with self.engine.reading:
             view = self.engine.view(as_of)
             seen = self._seen(view, context)
@@ -374,7 +378,7 @@ class KnowledgeBase:
             if removed:
                 commit = self.engine.journal.commit if rows.as_of is None else rows.as_of
                 rows = rows.at(commit, removed=True)
-            return read_thread(rows, require(view, handle, removed=removed), seen)
+            return read_thread(rows, require(view, handle, removed=removed), seen, limit)
 
     def search(
         self,
@@ -393,7 +397,8 @@ class KnowledgeBase:
         with self.engine.reading:
             view, where = self.engine.view(as_of, at), _optional(context)
             below = None if before is None else max(0, check_handle(before))
-            for batch in search.search(self.engine.journal, view.rows, words, below):
+            seen = self._seen(view, where)
+            for batch in search.search(self.engine.journal, view.rows, words, below, seen):
                 page += view.believed(batch, where)
                 if limit is not None and len(page) > limit:
                     del page[limit:]
@@ -424,7 +429,8 @@ class KnowledgeBase:
     ) -> Iterator[dict[str, Any]]:
         """The rows of `moves` whose handle is above `after`, in constant memory."""
         for page in self._move_pages(context, agent, since, as_of, after):
-            yield from move_rows(self.engine, page)
+            for start in range(0, len(page), 64):
+                yield from move_rows(self.engine, page[start : start + 64])
 
     def _move_pages(
         self,

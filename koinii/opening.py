@@ -13,6 +13,7 @@ from contexts.store import Store
 from contexts.store.sqlite import SqliteStore
 from contexts.store.sqlite_read_only import ReadOnlySqliteStore, is_read_only
 from koinii.knowledge_base import KnowledgeBase
+from koinii.shortlists.upkeep import keep_up
 from koinii.vocabulary import load_vocabulary
 
 if TYPE_CHECKING:
@@ -78,6 +79,7 @@ def open(
     try:
         engine = Engine(store, clock, max_firings)
         engine.find_mirror = partial(_kip_bridge, engine)
+        keep_up(engine)
         if not engine.journal.head:
             load_vocabulary(engine)
         return KnowledgeBase(engine)

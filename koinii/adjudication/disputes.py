@@ -14,12 +14,14 @@ from contexts.clashes import (
     negation_batches,
     overlap,
 )
+from contexts.engine import Engine
 from contexts.sentences import Literal
 from contexts.sentex import MONOTONIC, Sentex
 from contexts.terms import List, Term, handle_of
 from contexts.view import View
 from koinii.adjudication.marks import Marks
 from koinii.conversation.pages import Page
+from koinii.shortlists.negations import possibly_opposed
 from koinii.vocabulary import ENDORSES, NOTIFIED, STALE
 
 Sides = tuple[str, list[Sentex], list[Sentex]]
@@ -56,12 +58,17 @@ class Dispute:
 
 
 def opposed(
-    view: View, meet: Callable[[str, str], bool], contexts: frozenset[str] | None, after: int = 0
+    view: View,
+    meet: Callable[[str, str], bool],
+    contexts: frozenset[str] | None,
+    after: int = 0,
+    engine: Engine | None = None,
 ) -> Iterator[Sides]:
     """The two sides of each disputed sentence, in the order of their oldest counterclaims, from
     the handle `after` on. `meet` says which contexts are set against which.
 
     Each sentex needs only one opponent to count, so a large split is not tried pair by pair.
+    Given the view's `engine`, a read of the present skips the negations that oppose nothing.
     """
 
     def facing(side: list[Sentex], rivals: list[Sentex]) -> list[Sentex]:
@@ -71,8 +78,12 @@ def opposed(
             if any(meet(sentex.context, r.context) and overlap(view, sentex, r) for r in rivals)
         ]
 
+    if engine is None or view.rows.as_of is not None:
+        keys = view.rows.negated_keys(after)
+    else:
+        keys = possibly_opposed(engine, contexts, after)
     found = list(_declared(view, contexts))
-    for through, splits in negation_batches(view.rows, contexts, after):
+    for through, splits in negation_batches(view.rows, contexts, keys):
         for positives, negatives in splits:
             positives, negatives = view.believed(positives), view.believed(negatives)
             if claims := facing(positives, negatives):
@@ -100,14 +111,18 @@ def _declared(view: View, contexts: frozenset[str] | None) -> Iterator[Sides]:
 
 
 def disputes_in(
-    view: View, context: str | None, limit: int | None = None, after: int = 0
+    view: View,
+    context: str | None,
+    limit: int | None = None,
+    after: int = 0,
+    engine: Engine | None = None,
 ) -> Page[Dispute]:
     lattice = view.theory.lattice
     seen = None if context is None else lattice.seen_by(context)
     meet = lattice.have_common_viewer if seen is None else lambda one, other: True
     groups: list[Sides] = []
     truncated = False
-    for sides in opposed(view, meet, seen, after):
+    for sides in opposed(view, meet, seen, after, engine):
         # One counterclaim can begin several disputes, and the cursor cannot come between them.
         if truncated := len(groups) >= (limit or inf) and _begun(sides) > _begun(groups[-1]):
             break

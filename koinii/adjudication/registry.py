@@ -30,9 +30,13 @@ def _entries(view: View, agent: Term) -> list[Sentex]:
 
 
 def record_of(view: View, agent: Identity) -> AgentRecord:
-    for entry in _entries(view, agent.term):
-        return AgentRecord(agent.name, entry.sentence[2], entry.sentence[3], agent.home)
-    return AgentRecord(agent.name, agent.name, None, agent.home)
+    return _record(agent, next(iter(_entries(view, agent.term)), None))
+
+
+def _record(agent: Identity, entry: Sentex | None) -> AgentRecord:
+    if entry is None:
+        return AgentRecord(agent.name, agent.name, None, agent.home)
+    return AgentRecord(agent.name, entry.sentence[2], entry.sentence[3], agent.home)
 
 
 def register(
@@ -62,11 +66,15 @@ def register(
 def agents(kb: "KnowledgeBase") -> list[AgentRecord]:
     with kb.engine.reading:
         engine, known = kb.engine, kb.directory.agents()
+        entries = {s.sentence[1]: s for s in reversed(_entries(engine.present, Symbol("?agent")))}
+        records = {agent.key: _record(agent, entries.get(agent.term)) for agent in known}
         if engine.principal is None:
-            return [record_of(engine.present, agent) for agent in known]
+            return list(records.values())
         # A principal learns of the agents whose words it can read, and only of those contexts.
+        owned = engine.store.rows("SELECT agent, context FROM owners WHERE agent IS NOT NULL")
+        readable = {key: own for key, own in sorted(owned, reverse=True) if engine.can_read(own)}
         return [
-            record_of(engine.present, agent)._replace(context=readable[0])
-            for agent in known
-            if (readable := list(filter(engine.can_read, kb.directory.contexts_of(agent))))
+            record._replace(context=readable[key])
+            for key, record in records.items()
+            if key in readable
         ]

@@ -2,7 +2,9 @@
 
 from contexts.engine import Engine
 from contexts.feed import KINDS, Change, history_of
+from contexts.rows import Rows
 from contexts.sentex import Sentex
+from contexts.terms import List, Symbol, handle_term
 from koinii.vocabulary import SUPERSEDES
 
 
@@ -13,12 +15,19 @@ def versions_of(engine: Engine, sentex: Sentex) -> list[Sentex]:
     while frontier:
         links = [
             link
-            for link in engine.rows.mentioning(frontier)
-            if link.text.startswith(f"({SUPERSEDES} ") and link.context == sentex.context
+            for handle in frontier
+            for link in _links(engine.rows, handle)
+            if link.context == sentex.context
         ]
         frontier = {handle for link in links for handle in link.sentence.handles} - handles
         handles |= frontier
     return sorted(engine.rows.many(handles, removed=True).values())
+
+
+def _links(rows: Rows, handle: int) -> list[Sentex]:
+    """Found by their predicate, since a claim may have any number of other replies."""
+    as_newer = List((Symbol(SUPERSEDES), handle_term(handle), Symbol("?older")))
+    return rows.replies(SUPERSEDES, handle) + rows.matching(as_newer, False)
 
 
 def read_history(engine: Engine, sentex: Sentex) -> list[Change]:

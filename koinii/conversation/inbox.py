@@ -1,33 +1,35 @@
 """What waits for one agent: open questions, and replies to its moves."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice
+from math import inf
 
 from contexts.engine import Engine
 from contexts.feed import Cursor, last_handle_before
-from contexts.rows import IN_CONTEXTS
+from contexts.rows import IN_CONTEXT
 from contexts.sentex import Sentex
 from contexts.view import View
 from koinii import vocabulary
 from koinii.conversation.moves import Move, op_of, target_of
 from koinii.conversation.pages import Page, check_limit
 from koinii.conversation.rebuttals import reasons_for
+from koinii.shortlists.questions import possibly_open
 
-# Up to this many new handles are read in order; past that, the indexes are quicker.
-_MOST_SCANNED = 8192
-_WINDOW = 256
-_IN_RANGE = (
-    "SELECT handle FROM sentexes AS move WHERE handle > ? AND handle <= ? AND creator IS NOT NULL "
-    "AND (predicate || '' = ? OR (SELECT context FROM sentexes WHERE handle = move.target) = ?)"
+_FIRST_WINDOW = 256
+_MOST_LOADED = 256
+_REPLIES_IN_RANGE = (
+    "SELECT handle FROM sentexes AS move WHERE handle > ? AND handle <= ? AND target + 0 > 0 "
+    "AND (SELECT context FROM sentexes WHERE handle = move.target AND removed IS NULL) = ?"
 )
-_REPLIES = (
+_REPLIES_BY_TARGET = (
     "SELECT reply.handle FROM sentexes AS mine CROSS JOIN sentexes AS reply "
     "WHERE mine.lookup IS NOT NULL AND mine.context = ? AND mine.removed IS NULL "
-    "AND reply.target = mine.handle AND reply.removed IS NULL AND reply.handle + 0 > ?"
+    "AND mine.handle + 0 <= ? AND reply.target = mine.handle AND reply.removed IS NULL "
+    "AND reply.handle + 0 > ? AND reply.handle + 0 <= ?"
 )
-_QUESTIONS = (
-    "SELECT handle FROM sentexes WHERE predicate = ? AND handle > ? AND handle <= ? "
-    f"AND removed IS NULL AND {IN_CONTEXTS}"
+_OWN_MOVES = (
+    f"SELECT count(*) FROM (SELECT 1 FROM sentexes WHERE {IN_CONTEXT} AND removed IS NULL "
+    "LIMIT ?) AS mine"
 )
 _AN_ANSWER = (
     "SELECT (SELECT handle FROM sentexes WHERE target = question.handle AND predicate = ? "
@@ -65,26 +67,30 @@ def read_inbox(engine: Engine, channel: str, own: str, since: Cursor, limit: int
 
 
 def _candidates(engine: Engine, channel: str, own: str, after: int) -> Iterator[list[int]]:
-    store, last = engine.store, engine.journal.head_handle
-    scanned = min(last, after + _MOST_SCANNED)
-    for start in range(after, scanned, _WINDOW):
-        found = store.rows(
-            _IN_RANGE, (start, min(scanned, start + _WINDOW), vocabulary.QUERIES, own)
-        )
-        yield [row[0] for row in found]
-    if scanned == last:
-        return
-    seen = engine.present.theory.lattice.seen_by(channel)
-    replies = sorted(row[0] for row in store.rows(_REPLIES, (own, scanned)))
-    width = _MOST_SCANNED
-    while scanned < last:
-        through = min(last, scanned + width)
-        found = store.rows_in(_QUESTIONS, seen, vocabulary.QUERIES, scanned, through)
-        among = replies[bisect_right(replies, scanned) : bisect_right(replies, through)]
-        handles = sorted({*among, *(row[0] for row in found)})
-        for start in range(0, len(handles), _WINDOW):
-            yield handles[start : start + _WINDOW]
-        scanned, width = through, 2 * width
+    """The handles of all that may be waiting, in order, a few at first."""
+    last, width, size = engine.journal.head_handle, _FIRST_WINDOW, 24
+    questions = possibly_open(engine, engine.present.theory.lattice.seen_by(channel), after)
+    question = next(questions, inf)
+    few_moves = False
+    while after < last:
+        through = min(last, after + width)
+        # A busy agent's replies are quicker to find among the window's moves than by its own.
+        if not few_moves and width > _FIRST_WINDOW:
+            most = (through - after) // 2
+            few_moves = engine.store.rows(_OWN_MOVES, (own, most))[0][0] < most
+        if few_moves:
+            found = engine.store.rows(_REPLIES_BY_TARGET, (own, through, after, through))
+        else:
+            found = engine.store.rows(_REPLIES_IN_RANGE, (after, through, own))
+        handles = {row[0] for row in found}
+        while question <= through:
+            handles.add(question)
+            question = next(questions, inf)
+        waiting = iter(sorted(handles))
+        while batch := list(islice(waiting, size)):
+            yield batch
+            size = min(_MOST_LOADED, size + len(batch) // 2)
+        after, width = through, 4 * width
 
 
 def _closed_questions(
@@ -108,9 +114,9 @@ def _closed_questions(
 def _waiting(view: View, sentex: Sentex) -> Move | None:
     op = op_of(sentex)
     if op == "query":
-        return Move(sentex)
+        return Move(sentex) if sentex.creator else None
     about = view.rows.get(target_of(sentex) or 0)
-    if about is None or not sentex.is_move:
+    if about is None or not sentex.creator or not sentex.is_move:
         return None
     reasons = reasons_for(view.rows, sentex) if op == "dispute" else []
     return Move(sentex, about=about, reasons=tuple(reasons))

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from contexts.commits import commit_record
 from contexts.engine import Engine
 from contexts.instants import to_datetime
 from contexts.sentex import Sentex
@@ -169,8 +168,7 @@ def pages_of(
 def move_rows(engine: Engine, moves: list[Sentex]) -> list[dict[str, Any]]:
     journal = engine.journal
     with engine.reading:
-        times = {
-            commit: journal.now if commit > journal.head else commit_record(engine.store, commit).at
-            for commit in {sentex.removed for sentex in moves if sentex.removed}
-        }
+        commits = {sentex.removed for sentex in moves if sentex.removed}
+        found = engine.store.rows_in("SELECT number, at FROM commits WHERE number IN ({})", commits)
+        times = {journal.commit: journal.now} | {number: at for number, at in found}
     return [move_row(sentex, times.get(sentex.removed or 0)) for sentex in moves]

@@ -22,6 +22,7 @@ from koinii.formats.archive import layers
 from koinii.formats.archive.excerpts import DIRECTORY, Excerpt, SupportRow
 from koinii.formats.report import Progress
 from koinii.formats.selection import Selection
+from koinii.shortlists.tables import EXTENSION as SHORTLISTS
 
 if TYPE_CHECKING:
     from koinii.knowledge_base import KnowledgeBase
@@ -71,7 +72,7 @@ def entries_of(
             else:
                 excerpt = Excerpt(selection)
                 directory = excerpt.directory(directory)
-            left_out = sorted(present.keys() - carried)
+            left_out = sorted(present.keys() - carried - {SHORTLISTS})
             if excerpt is not None and store.rows("SELECT 1 FROM audit LIMIT 1"):
                 left_out.append("grants and audit")
         yield {

@@ -13,6 +13,8 @@ from contexts.table import COLUMNS, STATE, fold_predicate
 from koinii.formats.archive import layers, models
 from koinii.formats.archive.checking import Archived, Checker
 from koinii.formats.report import ImportReport
+from koinii.shortlists import upkeep
+from koinii.shortlists.tables import Reach
 
 _ROWS_AT_ONCE = 2000
 _SENTEXES = f"sentexes ({COLUMNS}, {INDEX_COLUMNS})"
@@ -99,7 +101,9 @@ class Restore:
             for column, value in row.values.items()
         }
         try:
-            self._store.rows(_insert(row.table, len(types)), [*map(values.get, types)])
+            # PostgreSQL reports a write's failure at once only if it gives rows.
+            sql = _insert(row.table, len(types)) + " RETURNING 1"
+            self._store.rows(sql, [*map(values.get, types)])
         except KoiniiError as error:
             code = "bad-archive" if error.code == "storage" else error.code
             raise KoiniiError(code, error.message) from error
@@ -123,6 +127,7 @@ class Restore:
             engine.extend(name, layer.versions)
             if layer.rebuild is not None:
                 layer.rebuild(engine)
+        upkeep.update(engine, Reach(self._last_handle, self._header.head), afresh=True)
         engine.journal.adopt_commits()
         report.counts["sentexes restored"] = report.added
         report.counts["commits restored"] = self._header.head

@@ -198,3 +198,31 @@ def test_a_conclusion_is_not_shown_as_a_claim(kb, atlas):
     atlas.claim("(p a)")
     (conclusion,) = kb.match("(q a)")
     assert str(kb.thread(conclusion.handle)) == f"#{conclusion.handle} derived: (q a)"
+
+
+def test_a_limited_thread_is_the_start_of_the_whole(kb, deploy, atlas, boreas):
+    claim = atlas.claim("(p a)")
+    for number in range(40):
+        atlas.justify(boreas.justify(claim, number), koinii.cite(claim))
+    boreas.dispute(claim, reason="No.")
+    whole = deploy.thread(claim)
+    assert len(whole) == 84 and not whole.truncated
+    for limit in (1, 2, 67, 83, 84, 85):
+        start = deploy.thread(claim, limit=limit)
+        assert start == whole[:limit] and start.truncated == (limit < 84)
+
+
+def test_a_small_channel_is_searched_without_loading_the_hits_of_others(kb, atlas, monkeypatch):
+    other = kb.channel("CxBusy").join("Boreas")
+    with kb.transaction():
+        ours = []
+        for number in range(1500):
+            other.say(f"Common words {number}")
+            if number % 300 == 0:
+                ours.insert(0, atlas.say(f"Our common word {number}"))
+                atlas.say(f"Something else {number}")
+    loaded, many = [], kb.engine.rows.many
+    monkeypatch.setattr(kb.engine.rows, "many", lambda found: loaded.extend(found) or many(found))
+    assert [s.handle for s in atlas.channel.search("common")] == ours
+    assert len(loaded) < 150
+    assert [s.handle for s in atlas.channel.search("common", before=ours[1])] == ours[2:]

@@ -10,6 +10,7 @@ from koinii import temporal
 from koinii.formats.archive import import_archive, layers
 from koinii.formats.exporting import FORMATS, export
 from koinii.formats.rdf import sparql
+from koinii.shortlists import tables as shortlists
 
 CREATE = 'CREATE CONCEPT ?who { TYPE "Person" NAME :name }'
 NAMES = 'FIND(?person.name) WHERE { ?person {type: "Person"} }'
@@ -37,7 +38,7 @@ def test_temporal_knowledge_works_after_a_restore(kb, saved, clock):
 
 
 def test_every_layer_has_been_thought_about():
-    """A module that makes side tables must be carried by LAYERS, or listed here as secret."""
+    """A module that makes side tables must be carried by LAYERS, be rebuilt, or be secret."""
     secret = {"tokens.py"}
     makers = {
         path
@@ -51,7 +52,7 @@ def test_every_layer_has_been_thought_about():
         for name in re.findall(r"CREATE TABLE (\w+) ", path.read_text(encoding="utf-8"))
     }
     newest = {name: len(layer().versions) for name, layer in layers.LAYERS.items()}
-    assert made and made <= layers.tables_of(newest).keys()
+    assert made and made - set(shortlists.NAMES) <= layers.tables_of(newest).keys()
     assert all(table.key for table in layers.tables_of(newest).values())
 
 
