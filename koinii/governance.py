@@ -114,7 +114,7 @@ class Governance:
     def principals(self) -> list[Access]:
         self._require_owner()
         with self._engine.reading:
-            return [self.access(name) for name in grants.principals(self._engine.store)]
+            return grants.load_all_access(self._engine.store)
 
     def audit(self) -> list[AuditEntry]:
         """Every grant, revocation, classification, legal hold and purge, in order."""

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from contexts.access.permissions import LEVELS, UNLABELLED, Access
 from contexts.instants import to_datetime
 from contexts.journal import Journal
-from contexts.store import Store
+from contexts.store import Row, Store
 
 # Bindings and clearances are rows of `grants` too, under names that no permission has.
 BINDING = "bound to"
@@ -25,17 +27,22 @@ class AuditEntry(NamedTuple):
 
 
 def load_access(store: Store, principal: str) -> Access:
-    rows = store.rows("SELECT permission, scope FROM grants WHERE principal = ?", (principal,))
+    sql = "SELECT permission, scope FROM grants WHERE principal = ?"
+    return _access(principal, store.rows(sql, (principal,)))
+
+
+def load_all_access(store: Store) -> list[Access]:
+    rows = store.rows("SELECT principal, permission, scope FROM grants ORDER BY 1")
+    return [_access(who, [row[1:] for row in held]) for who, held in groupby(rows, itemgetter(0))]
+
+
+def _access(principal: str, rows: list[Row]) -> Access:
     return Access(
         principal,
         frozenset((name, scope) for name, scope in rows if name not in (BINDING, CLEARANCE)),
         frozenset(scope for name, scope in rows if name == BINDING),
         next((LEVELS.index(scope) for name, scope in rows if name == CLEARANCE), UNLABELLED),
     )
-
-
-def principals(store: Store) -> list[str]:
-    return [row[0] for row in store.rows("SELECT DISTINCT principal FROM grants ORDER BY 1")]
 
 
 def is_bound(store: Store, agent: str) -> bool:

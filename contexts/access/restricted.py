@@ -16,6 +16,8 @@ from contexts.rows import Rows
 from contexts.sentences import Literal
 from contexts.sentex import DEFAULT, Sentex
 from contexts.spans import ALWAYS, Spans
+from contexts.theory import Theory
+from contexts.view import View
 
 
 class RestrictedEngine(Engine):
@@ -66,6 +68,18 @@ class RestrictedEngine(Engine):
     @property
     def _views(self) -> dict[Any, Any]:  # type: ignore[override]
         return self.sight.views.setdefault(self.principal, {})  # type: ignore[no-any-return]
+
+    @property
+    def present(self) -> View:
+        """Its theory is shared by all who see the same, since loading one reads every edge."""
+        sight = self.sight
+        views = sight.views.setdefault(self.principal, {})
+        if View not in views:
+            if Theory not in sight.views:
+                sight.views[Theory] = Theory(Rows(self.store, guard=sight.permitted))
+            views[View] = View(self.rows, sight.views[Theory])
+        view: View = views[View]
+        return view
 
     def can_read(self, context: str) -> bool:
         return self.sight.reaches(context)
