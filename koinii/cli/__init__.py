@@ -1,5 +1,7 @@
 """The `koinii` command. Only the subcommand that is asked for is imported and built."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -8,7 +10,15 @@ from koinii.cli.errors import exit_status
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, by default the process's own, and return its exit status."""
+    if arguments is None:
+        _collect_seldom()
     return exit_status(lambda: _run(list(sys.argv[1:] if arguments is None else arguments)))
+
+
+def _collect_seldom() -> None:
+    """Searching imported code for garbage, as it loads and at exit, takes a fifth of a command."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _run(arguments: list[str]) -> int:

@@ -1,5 +1,6 @@
 """`koinii serve`."""
 
+import gc
 import re
 import signal
 from contextlib import ExitStack
@@ -66,6 +67,12 @@ def command(
         url = url_of(listener, "https" if tls_cert else "http")
 
         def ready() -> None:
+            # The first write would otherwise load KIP's mirror while the others wait for it.
+            for served in spaces.values():
+                with served.engine.reading:
+                    served.engine.find_mirror()
+            # Each full collection would search all that has been loaded, and stall every request.
+            gc.freeze()
             say(url)
             tell(f"Serving {', '.join(k.engine.store.location for k in spaces.values())}.")
             tell(f"The API is described at {url}/docs. Ctrl-C stops.")
