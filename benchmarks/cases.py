@@ -189,7 +189,6 @@ MOVES_AND_READS = {
     "conflict_candidates": first_page,
     "contested_conclusions": first_page,
     "convene": lambda s: {"channels": [CHANNEL, s.side_channel()], **PAGE},
-    "join": no_fields,
     "claim": lambda s: {"sentence": s.sentence()},
     "say": lambda s: {"text": f"A note on {s.name()}."},
     "query": lambda s: {"question": f"Why {s.name()}?"},
@@ -224,6 +223,7 @@ MOVES_AND_READS = {
     "principals": first_page,
     "audit": first_page,
     "classify": lambda s: {"handle": s.mine(), "level": "public"},
+    "join": lambda s: {"agent": s.name(), "channel": CHANNEL},
     "notify": no_fields,
     "sweep_stale": no_fields,
 }
@@ -252,7 +252,7 @@ WHOLE_SCOPE = (
 )  # fmt: skip
 """Those whose job grows with the store."""
 
-FOR_THE_OWNER = ("access", "capsule_release", "capsule_discard")
+FOR_THE_OWNER = ("join", "access", "capsule_release", "capsule_discard")
 """Beside those that need the permission to administer."""
 
 

@@ -1,5 +1,6 @@
 """The four ways in. Each is a function from an operation or tool, and its fields, to a call."""
 
+import compileall
 import json
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from cases import AGENT, FOR_THE_OWNER
 from mcp import Client, StdioServerParameters
 from workload import CHANNEL
 
+import contexts
+import kip_bridge
 import koinii
 from koinii import tokens
 from koinii.operations import OPERATIONS, Caller, run
@@ -77,6 +80,9 @@ def in_a_new_process(words):
 
 @contextmanager
 def command_line(_kb, location, start=in_a_new_process):
+    # As installing does. Python may have been told to keep no bytecode.
+    for package in (contexts, kip_bridge, koinii):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     with TemporaryDirectory() as folder:
         yield lambda name, fields: partial(
             start, [*_words(name, fields, Path(folder, "input.json")), "--kb", location, "--json"]

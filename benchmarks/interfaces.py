@@ -37,18 +37,21 @@ def lines(with_kip):
             yield name, case, {f: n for f, n in called.items() if f != "MCP" or n in BY_NAME}
 
 
-def median_seconds(prepare, seconds, patience):
-    """Of the calls that fit in `seconds`. The first warms up, unless it tries our patience."""
-    times, deadline = [], 0.0
-    while len(times) < 2 or (time.perf_counter() < deadline and len(times) <= MOST_CALLS):
+def median_seconds(prepare, seconds, patience, *, warm_up):
+    """Of the calls that fit in `seconds`, and at least one."""
+
+    def one_call():
         call = prepare()
         start = time.perf_counter()
         call()
-        times.append(time.perf_counter() - start)
-        if times[0] > patience:
-            return times[0]
-        deadline = deadline or time.perf_counter() + seconds
-    return statistics.median(times[1:])
+        return time.perf_counter() - start
+
+    if warm_up and (first := one_call()) > patience:
+        return first
+    deadline, times = time.perf_counter() + seconds, [one_call()]
+    while time.perf_counter() < deadline and len(times) < MOST_CALLS:
+        times.append(one_call())
+    return statistics.median(times)
 
 
 def measure(location, sample, fronts, wanted=(), seconds=0.05, patience=2.0):
@@ -65,8 +68,7 @@ def measure(location, sample, fronts, wanted=(), seconds=0.05, patience=2.0):
                 def prepare(way=way, what=called[front], case=case):
                     return way(what, case(scene))
 
-                # A new process has nothing to warm up but the system's cache.
-                taken = median_seconds(prepare, seconds, 0 if front == "CLI" else patience)
+                taken = median_seconds(prepare, seconds, patience, warm_up=front != "CLI")
                 row[front] = 1000 * taken
                 if taken > patience:
                     break

@@ -10,9 +10,13 @@ from urllib.parse import urlsplit
 
 import psycopg
 
-import kip_bridge
 import koinii
 
+# FTS5 quotes the names of its own tables.
+_OUR_TABLES_AND_INDEXES = (
+    "SELECT name, sql FROM sqlite_master WHERE sql NOT LIKE 'CREATE TABLE ''%' "
+    "AND name NOT LIKE 'sqlite%' ORDER BY type DESC"
+)
 _INDEXES = (
     "SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid) FROM pg_index "
     "WHERE indrelid = %s::regclass AND NOT indisunique"
@@ -37,21 +41,24 @@ def scratch_copy(path, server):
 
 def _load(path, url):
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as source:
+        made_by = dict(source.execute(_OUR_TABLES_AND_INDEXES))
+        word_indexes = {name for name, statement in made_by.items() if "USING fts5" in statement}
         with koinii.open(url) as kb:
-            if source.execute("SELECT 1 FROM extensions WHERE name = 'kip'").fetchone():
-                kip_bridge.Nexus(kb)
+            store = kb.engine.store
+            present = store.names()
+            for name in (name for name in made_by if name not in present):
+                if name in word_indexes:
+                    store.create_word_index(name)
+                else:
+                    store.rows(made_by[name])
         with psycopg.connect(url, autocommit=True) as target:
             target.execute("SET search_path = koinii; SET maintenance_work_mem = '512MB'")
-            for table, made_by in source.execute("SELECT name, sql FROM sqlite_master").fetchall():
-                kind = "SELECT FROM pg_tables WHERE schemaname = 'koinii' AND tablename = %s"
-                if target.execute(kind, [table]).rowcount:
-                    read = _words if "USING fts5" in made_by else _rows
-                    _fill(target, table, read(source, table))
+            for name, statement in made_by.items():
+                if name in word_indexes:
+                    _fill(target, name, _words(source, name))
+                elif statement.startswith("CREATE TABLE"):
+                    _fill(target, name, source.execute(f"SELECT * FROM {name}"))
             target.execute("VACUUM ANALYZE")
-
-
-def _rows(source, table):
-    return source.execute(f"SELECT * FROM {table}")
 
 
 def _words(source, table):

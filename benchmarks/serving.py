@@ -1,28 +1,26 @@
 """Durable moves over HTTP, against `koinii serve` with its default limits, on loopback.
 
-python benchmarks/serving.py [--clients 32] [--seconds 5] [--kb postgresql://…] [--kip] [--json]
-
 Each client has its own agent, token and connection, sends an idempotency key as the Python client
 does, and waits for each answer. It speaks bare HTTP, so as to leave the server most of the CPU.
 """
 
-import argparse
 import asyncio
+import itertools
 import json
 import os
 import re
 import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import httpx
+from records import print_table, record, significant
+from stores import store_options
 
 import koinii
 from koinii import tokens
 
-TARGETS = {"moves_per_second": 2000, "p99_ms": 50}
+TARGETS = "The targets are 2,000 moves a second and a p99 under 50 ms"
 
 
 def next_move(client: int, number: int, latest: dict[str, int]) -> tuple[str, dict[str, object]]:
@@ -87,13 +85,9 @@ def client_microseconds(url: str, token: str) -> float:
     return sorted(waits)[len(waits) // 2] * 1e6
 
 
-def measure(location: str, clients: int, seconds: float, kip: bool) -> dict[str, float]:
+def measure(location: str, clients: int, seconds: float) -> dict[str, float]:
     with koinii.open(location) as kb:
         secrets = [tokens.create(kb, agent=f"Client{n}", channel="CxLoad") for n in range(clients)]
-        if kip:
-            from kip_bridge import Nexus
-
-            Nexus(kb)
     command = [sys.executable, "-m", "koinii", "serve", "--kb", location, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
@@ -106,14 +100,15 @@ def measure(location: str, clients: int, seconds: float, kip: bool) -> dict[str,
             alone = client_microseconds(url, secrets[0])
         finally:
             server.kill()
-    with koinii.open(location) as kb:
-        if lost := handles - {row["handle"] for row in kb.iter_moves()}:
+    with koinii.open(location) as kb, kb.engine.reading:
+        if lost := handles - kb.engine.rows.many(handles).keys():
             raise SystemExit(f"{len(lost)} acknowledged moves were lost.")
     return {
         # An endorsement that its agent has already made stores nothing, and is not counted.
         "moves_per_second": len(handles) / elapsed,
         "p50_ms": waits[len(waits) // 2] * 1e3,
         "p99_ms": waits[len(waits) * 99 // 100] * 1e3,
+        "slowest_ms": waits[-1] * 1e3,
         "server_cpu_us_per_move": spent["process_cpu_seconds_total"] / len(waits) * 1e6,
         "moves_per_flush": spent["koinii_writes_total"] / spent["koinii_flushes_total"],
         "one_python_client_us": alone,
@@ -121,22 +116,20 @@ def measure(location: str, clients: int, seconds: float, kip: bool) -> dict[str,
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = store_options(__doc__, sizes=[1000], shapes=["plain", "kip_attached"])
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--seconds", type=float, default=5)
-    parser.add_argument("--kb", help="A knowledge base to fill; by default a temporary file.")
-    parser.add_argument("--kip", action="store_true", help="Mirror every move into KIP.")
-    parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        location = options.kb or str(Path(folder, "load.db"))
-        figures = measure(location, options.clients, options.seconds, options.kip)
-    if options.json:
-        print(json.dumps(figures))
-        return
-    for name, value in figures.items():
-        target = f"  (target {TARGETS[name]:,})" if name in TARGETS else ""
-        print(f"{name:24}{value:10,.1f}{target}")
+    store, rows = "PostgreSQL" if options.postgres else "SQLite", []
+    for shape, size in itertools.product(options.shapes, options.sizes):
+        with options.stores.copy(shape, size, options.postgres) as (location, _):
+            figures = {"load": os.getloadavg()[0]}
+            figures |= measure(location, options.clients, options.seconds)
+        place = {"store": store, "shape": shape, "moves": str(size)}
+        rows.append(place | {name: significant(value) for name, value in figures.items()})
+    print_table(TARGETS, list(rows[0]), [list(row.values()) for row in rows])
+    if options.record:
+        record("serving", place, rows)
 
 
 if __name__ == "__main__":
