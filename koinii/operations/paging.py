@@ -22,6 +22,12 @@ def position(cursor: str | None) -> int:
     return number
 
 
+def items_needed(limit: int | None, cursor: str | None) -> int | None:
+    """How much of an answer `by_position` needs, to cut this page and to know if more follows."""
+    check_limit(limit)
+    return None if limit is None else min(position(cursor) + limit + 1, 2**31 - 1)
+
+
 def by_position(items: Sequence[_Item], limit: int | None, cursor: str | None) -> Page[_Item]:
     return _cut(items, position(cursor), limit)
 

@@ -100,9 +100,16 @@ class RemoteChannel(Remote[Mode]):
 
     @planned
     def thread(
-        self, handle: int, *, as_of: AsOf | None = None, removed: bool = False
+        self,
+        handle: int,
+        *,
+        as_of: AsOf | None = None,
+        removed: bool = False,
+        limit: int | None = None,
     ) -> Plan[Thread]:
-        return self._seen("thread", handle=handle_field(handle), as_of=as_of, removed=removed)
+        options = {"as_of": as_of, "removed": removed, "limit": limit}
+        found: Plan[Thread] = self._plans.thread(self.kb, handle, self.name, **options)
+        return found
 
     @planned
     def search(

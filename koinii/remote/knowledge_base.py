@@ -331,9 +331,10 @@ class RemoteKnowledgeBase(Remote[Mode]):
         *,
         as_of: AsOf | None = None,
         removed: bool = False,
+        limit: int | None = None,
     ) -> Plan[Thread]:
-        root = handle_field(handle)
-        return self._all("thread", handle=root, context=context, as_of=as_of, removed=removed)
+        fields = {"handle": handle_field(handle), "context": context, "as_of": as_of}
+        return call_all(self._link, "thread", fields | {"removed": removed}, limit)
 
     @planned
     def search(

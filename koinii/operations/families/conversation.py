@@ -27,7 +27,7 @@ from koinii.operations.fields import (
     commit_or_time,
 )
 from koinii.operations.operation import Family
-from koinii.operations.paging import by_handle, by_position, position
+from koinii.operations.paging import by_handle, by_position, items_needed, position
 from koinii.operations.results.conversations import INBOX, MOVE_ROWS, THREAD
 from koinii.operations.results.result import single
 from koinii.operations.results.sentexes import CHANGES, SENTEXES
@@ -70,7 +70,8 @@ def thread(
     cursor: Cursor = None,
 ) -> Page[Move]:
     """Show a move with its replies, and theirs."""
-    found = caller.kb.thread(handle, caller.scope(context), as_of=as_of, removed=removed)
+    scope, needed = caller.scope(context), items_needed(limit, cursor)
+    found = caller.kb.thread(handle, scope, as_of=as_of, removed=removed, limit=needed)
     return by_position(found, limit, cursor)
 
 

@@ -30,7 +30,7 @@ def _write_thread(moves: list[Move], replies: Replies) -> Json:
 def _read_thread(encoded: Json) -> Thread:
     """Join the items of all pages first, since a move's parent may be on an earlier one."""
     sentexes: dict[int, Sentex] = {item["handle"]: read_sentex(item) for item in encoded["items"]}
-    return Thread(
+    thread = Thread(
         Move(
             sentexes[item["handle"]],
             item["depth"],
@@ -39,6 +39,8 @@ def _read_thread(encoded: Json) -> Thread:
         )
         for item in encoded["items"]
     )
+    thread.cursor, thread.truncated = int(encoded["cursor"]), encoded["truncated"]
+    return thread
 
 
 def _write_waiting(move: Move, replies: Replies) -> Json:
