@@ -10,12 +10,9 @@ from contexts.errors import KoiniiError
 from koinii.operations import OPERATIONS, Caller, Operation, find
 from koinii.operations.results.result import Json
 from koinii.operations.results.sentexes import iso
-from koinii.server import replies
 from koinii.server.answers import answer, refusal, to_json
 from koinii.server.bodies import fields_in, parameters_of
 from koinii.server.sessions import session_of
-
-_SPACE_ID = "kip:space:"
 
 
 async def operation(request: Request) -> Response:
@@ -39,12 +36,7 @@ async def kip_readonly(request: Request) -> Response:
 
 
 async def _envelope(request: Request, name: str) -> Response:
-    envelope, served_as = await _fields(request), session_of(request).space.name
-    # The token has chosen the Space, and to itself every Space is the default one.
-    if isinstance(named := envelope.get("space"), dict):
-        own = (served_as, f"{_SPACE_ID}{served_as}")
-        envelope["space"] = {k: f"{_SPACE_ID}default" if v in own else v for k, v in named.items()}
-    return await _run(request, OPERATIONS[name], {"request": envelope})
+    return await _run(request, OPERATIONS[name], {"request": await _fields(request)})
 
 
 async def temporal(request: Request) -> Response:
@@ -96,9 +88,5 @@ async def _run(
     asked = b" ".join(
         (operation.name.encode(), request.scope["query_string"], await request.body())
     )
-
-    def perform_once(caller: Caller) -> bytes:
-        journal = caller.kb.engine.journal
-        return replies.once(journal, session.secret, key, asked, lambda: perform(caller))
-
-    return answer(await session.write(perform_once))
+    once = session.space.replies.once(session.secret, key, asked)
+    return answer(await session.write(lambda caller: once(lambda: perform(caller))))

@@ -12,6 +12,7 @@ from koinii.knowledge_base import KnowledgeBase
 from koinii.operations import Caller
 from koinii.server.limits import Limits
 from koinii.server.news import News
+from koinii.server.replies import Replies
 from koinii.server.worker import Worker
 
 _Result = TypeVar("_Result")
@@ -24,6 +25,7 @@ class Space:
         self.name, self.kb, self.limits = name, kb, limits
         self._guest = guest and tokens.digest(guest)
         self.worker = Worker(kb.engine, limits)
+        self.replies = Replies(kb.engine.journal)
         self.news = News(kb, self.worker)
 
     def find(self, secret: str) -> tokens.Token:
@@ -97,6 +99,7 @@ class Session:
             if state != self._checked_at:
                 self.token = self.space.find(self.secret)
                 self.caller = tokens.caller_for(kb, self.token)
+                self.caller.space = self.space.name
                 self._checked_at = state
             elif self.token.expires_at is not None:
                 tokens.check(kb, self.token)

@@ -24,6 +24,8 @@ class SharedCommits:
         """Whether a write's error may be raised by a later statement."""
         self.lost = False
         """Whether the database has dropped the transaction, as it may when a statement fails."""
+        self.known: dict[str, Any] = {}
+        """What has been read ahead in the shared transaction. It goes when that ends."""
         self.scrub_due = False
         self._sharing = self._forgetting = False
 
@@ -57,6 +59,7 @@ class SharedCommits:
                 self._forget()
                 raise
             finally:
+                self.known.clear()
                 self._sharing, self.shared, self._forgetting = False, store.shared, False
 
     def _forget(self) -> None:

@@ -1,13 +1,16 @@
 """Shared commits and the time limit, driven without HTTP so that the grouping is certain."""
 
 import asyncio
+import itertools
 import threading
 
 import pytest
 
 import koinii
 from kip_bridge import Nexus
+from koinii import tokens
 from koinii.server.limits import Limits
+from koinii.server.replies import Replies
 from koinii.server.worker import Worker
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 0 FROM n) SELECT count(*) FROM n"
@@ -95,6 +98,20 @@ def test_a_statement_that_the_database_refuses_fails_only_its_own_write(kb, atla
     outcomes = together(worker, *works)
     assert outcomes.pop(place) == "storage"
     assert [kb.sentex(handle).text for handle in outcomes] == said(kb) == ["(p a)", "(p b)"]
+
+
+def test_keys_that_are_looked_up_together_still_take_effect_once(kb, atlas, worker):
+    tokens.create(kb, owner=True)
+    replies, numbers = Replies(kb.engine.journal), itertools.count()
+
+    def keyed(key):
+        once = replies.once("token", key, b"request")
+        return lambda: once(lambda: b"%d" % atlas.claim(f"(p {next(numbers)})"))
+
+    a, b, a_again = together(worker, *map(keyed, "aba"))
+    c, b_again, c_again = together(worker, *map(keyed, "cbc"))
+    assert (a, b, c) == (a_again, b_again, c_again)
+    assert said(kb) == ["(p 0)", "(p 1)", "(p 2)"]
 
 
 def test_no_write_is_acknowledged_if_the_flush_fails(kb, atlas, worker, monkeypatch):
