@@ -50,6 +50,10 @@ class Lattice:
     def _extend_closures(self, viewer: str, seen: str) -> None:
         """A union costs far less than walking a large channel again for each agent that joins."""
         below, above = self.viewers_of(viewer), self.seen_by(seen)
+        if len(below) + len(above) > _MANY:
+            # In a long chain every closure would be copied, and few are asked for again.
+            self._forget()
+            return
         for starts, upward, gained in ((below, True, above), (above, False, below)):
             for start in starts:
                 closure = self._closures.get((start, upward))

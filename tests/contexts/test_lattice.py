@@ -1,3 +1,12 @@
+from unittest.mock import patch
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+import koinii
+from contexts import lattice
+
+
 def edge(kb, viewer, seen):
     return kb.assert_(f"(genlCx {viewer} {seen})", "CxUniverse", strength="monotonic")
 
@@ -53,3 +62,22 @@ def test_edges_live_in_the_universe_and_are_timeless(kb, refused):
     assert kb.sentex(kb.assert_("(genlCx CxA CxB)", "CxOther")).context == "CxUniverse"
     refused("bad-period", kb.assert_, "(genlCx CxA CxC)", "CxUniverse", valid_from="2020-01-01")
     refused("naming", kb.assert_, "(genlCx CxA lower)", "CxUniverse")
+
+
+_CONTEXTS = st.sampled_from([f"CxN{number}" for number in range(6)])
+
+
+@given(st.lists(st.tuples(st.booleans(), _CONTEXTS, _CONTEXTS), max_size=25), st.integers(0, 5))
+def test_sight_is_reachability_whichever_closures_are_kept(steps, many):
+    with patch.object(lattice, "_MANY", many), koinii.open() as kb:
+        edges = {}
+        for asks, viewer, seen in steps:
+            if asks:
+                reached = {viewer}
+                for _ in edges:
+                    reached |= {upper for lower, upper in edges if lower in reached}
+                assert kb.sees(viewer, seen) == (seen in reached)
+            elif (viewer, seen) in edges:
+                kb.retract(edges.pop((viewer, seen)))
+            else:
+                edges[viewer, seen] = edge(kb, viewer, seen)

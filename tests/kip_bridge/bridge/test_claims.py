@@ -237,3 +237,20 @@ def test_rollback_and_preview_leave_nothing(kb, kip, commons, asserts):
         commons.join("Dana")
     assert [s.handle for s in commons.match(LIKES)] == [claim]
     assert commons.members() == ["Alice (C-1)", "Dana"]
+
+
+def test_an_actor_writes_where_it_was_last_seated(kb, kip, commons, atlas, asserts):
+    kip.nexus.bind(kip.ids["alice"], "Atlas")
+    assert kb.sentex(asserts("a")).context == "CxAtlasInCommons"
+    commons.join("Atlas", share=True)
+    assert kb.sentex(asserts("b", '(:alice, "likes", :alice)')).context == "CxAtlas"
+
+
+def test_a_reply_to_a_record_goes_when_the_record_is_replaced(kb, kip, asserts):
+    asserts("a")
+    with kb.engine.reading:
+        record = kip.nexus.space.snapshot().record_of(kip.ids["a"])
+    reply = kb.assert_(f"(endorses Cyra (sentexHandle {record}))", "CxCyra")
+    kip('TRANSITION :a TO "archived"')
+    assert kb.sentex(record) is None
+    assert kb.sentex(reply) is None
