@@ -36,17 +36,33 @@ def microseconds_each(read, items, seconds=0.2):
     return 1e6 * (time.perf_counter() - start) / count
 
 
+def microseconds_at_first(read, items, kb, passes=30):
+    """Each item once after a commit, so that no answer comes from memory."""
+    items, seconds = list(dict.fromkeys(items)), 0.0
+    for _ in range(passes):
+        kb.retract(kb.assert_("(passing Remark)", "CxElsewhere"))
+        start = time.perf_counter()
+        for item in items:
+            read(item)
+        seconds += time.perf_counter() - start
+    return 1e6 * seconds / passes / len(items)
+
+
 def time_reads(work):
     kb = work.kb
     claims = [work.claims[n * 7919 % len(work.claims)] for n in range(1000)]
     queries = [work.queries[n * 7919 % len(work.queries)] for n in range(1000)]
     patterns = [sentence.rsplit(" ", 1)[0] + " ?o)" for _, _, sentence in claims]
-    return {
-        "answers_to µs": microseconds_each(lambda q: speech_acts.answers_to(kb, q), queries),
-        "endorsements_of µs": microseconds_each(
-            lambda claim: speech_acts.endorsements_of(kb, claim[0]), claims
-        ),
-        "match µs": microseconds_each(kb.match, patterns),
+    short_reads = {
+        "answers_to": (lambda query: speech_acts.answers_to(kb, query), queries),
+        "endorsements_of": (lambda claim: speech_acts.endorsements_of(kb, claim[0]), claims),
+        "match": (kb.match, patterns),
+    }
+    figures = {}
+    for name, (read, items) in short_reads.items():
+        figures[f"{name} µs"] = microseconds_each(read, items)
+        figures[f"first {name} µs"] = microseconds_at_first(read, items, kb)
+    return figures | {
         "disputed µs": microseconds_each(lambda claim: work.channel.disputed(claim[2]), claims),
         "contradictions ms": median_ms(kb.contradictions),
     }

@@ -10,6 +10,7 @@ from peers import kip_do, vaelii
 
 FIGURES = Path(__file__).with_name("figures.json")
 MEMORY_LIMIT_MB = 300
+SHORT_READS = ("endorsements_of", "answers_to", "match")
 
 Figures = dict[str, dict[str, float]]
 
@@ -73,9 +74,9 @@ def against_vaelii(figures: Figures, sizes: Sizes) -> Iterator[Line]:
          40, memory),
         (f"Growth to {sizes.growth:,} moves", "overall moves/s", "long moves/s", "moves/s", None,
          long),
-        ("`endorsements_of`", "endorsements_of µs", "endorsements_of µs", "µs", 2, ""),
-        ("`answers_to`", "answers_to µs", "answers_to µs", "µs", 2, ""),
-        ("`match`", "match µs", "match µs", "µs", 2, ""),
+        *((f"`{read}`", f"{read} µs", f"{read} µs", "µs", 2, "") for read in SHORT_READS),
+        *((f"`{read}` after a commit", f"first {read} µs", f"{read} µs", "µs", None, "")
+          for read in SHORT_READS),
         ("Is it disputed?", "disputed µs", "disputed µs", "µs", 2, ""),
         ("Retract with 1,000 replies", "1,000-reply cascade ms", "cascade ms", "ms", 500, ""),
         ("Start to first move", "start to first move, new file, ms", "start ms", "ms", 10, ""),
