@@ -110,20 +110,46 @@ def joins():
 
 
 def runaway():
-    def refuse(rule):
-        with suppress(koinii.KoiniiError):
-            agent.claim(rule)
-            raise AssertionError(f"{rule} was not refused")
+    numbers = [f"(n N{number})" for number in range(200)]
+    steps = [f"(next N{number} N{number + 1})" for number in range(1500)]
+    links = [f"(parent P{number} P{number + 1})" for number in range(1000)]
+    dense = [f"(edge N{one} N{other})" for one in range(130) for other in range(one)]
+    walk = "(implies (and (at ?x ?a) (next ?a ?b)) (at ?x ?b))"
+    triples = "(implies (and (go) (n ?x) (n ?y) (n ?z)) (triple ?x ?y ?z))"
+    cases = {
+        "deeper terms": [*numbers, "(implies (n ?x) (n (next ?x)))"],
+        "doubling terms": [*numbers, "(implies (n ?x) (n (pair ?x ?x)))"],
+        "8 million triples": [*numbers, "(go)", triples],
+        "the same, set off by a fact": [*numbers, triples, "(go)"],
+        "200 walks of 1,500 steps": [*numbers, *steps, "(implies (n ?x) (at ?x N0))", walk],
+        "ancestors of 1,000 links": [*links, STEP, BASE],
+        "a join that finds nothing": [
+            *dense,
+            "(implies (and (edge ?a ?b) (edge ?b ?c) (edge ?c ?d) (edge ?d ?a)) (ring ?a))",
+        ],
+    }
+    queries = {
+        "8 million triples": "(and (n ?x) (n ?y) (n ?z))",
+        "long paths": "(and (edge ?a ?b) (edge ?b ?c) (edge ?c ?d) (edge ?d ?a))",
+    }
 
-    agent = koinii.open().channel("CxBench").join("Atlas")
-    claim_each(agent, [f"(n N{number})" for number in range(200)])
-    return {
-        f"runaway rule, {name}, refused in s": seconds(refuse, rule)
-        for name, rule in {
-            "deeper terms": "(implies (n ?x) (n (next ?x)))",
-            "doubling terms": "(implies (n ?x) (n (pair ?x ?x)))",
-            "8 million triples": "(implies (and (n ?x) (n ?y) (n ?z)) (triple ?x ?y ?z))",
-        }.items()
+    def refuse(call, sentence):
+        with suppress(koinii.KoiniiError):
+            call(sentence)
+            raise AssertionError(f"{sentence} was not refused")
+
+    def knowing(sentences):
+        agent = koinii.open().channel("CxBench").join("Atlas")
+        claim_each(agent, sentences)
+        return agent
+
+    figures = {
+        f"runaway rule, {name}, refused in s": seconds(refuse, knowing(case[:-1]).claim, case[-1])
+        for name, case in cases.items()
+    }
+    ask = knowing(numbers + dense).channel.ask
+    return figures | {
+        f"ask, {name}, refused in s": seconds(refuse, ask, query) for name, query in queries.items()
     }
 
 

@@ -1,25 +1,19 @@
 """Reads: what is believed, as one context sees it, at one point on each time axis."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
 
-from contexts.errors import KoiniiError
-from contexts.limits import JOIN_STEPS_PER_FIRING, MAX_FIRINGS
+from contexts.joins import Goal, Solver
 from contexts.names import GENL
-from contexts.patterns import Bindings, fill, unify
+from contexts.patterns import Bindings, unify
 from contexts.rows import Rows
 from contexts.rules import conjuncts
 from contexts.sentences import not_a_sentence, predicate_of, strip_negation
 from contexts.sentex import Sentex
 from contexts.spans import ALWAYS, NEVER, Spans, both, either, without
 from contexts.taxonomy import Route
-from contexts.terms import List, Symbol, Term, is_ground, is_variable
+from contexts.terms import List, Symbol, Term, is_variable, show
 from contexts.theory import Theory
-
-
-class Goal(NamedTuple):
-    positive: List
-    negated: bool
 
 
 def to_goal(term: Term) -> Goal:
@@ -27,16 +21,6 @@ def to_goal(term: Term) -> Goal:
     if type(positive) is not List or not positive.items or type(positive.items[0]) is not Symbol:
         raise not_a_sentence(term)
     return Goal(positive, negated)
-
-
-def most_bound(patterns: Sequence[List]) -> int:
-    """The place of the pattern to look up next: the one that leaves least open."""
-
-    def openness(place: int) -> tuple[bool, int]:
-        known = [is_ground(item) for item in patterns[place].items[1:]]
-        return bool(known) and not any(known), known.count(False)
-
-    return min(range(len(patterns)), key=openness) if len(patterns) > 1 else 0
 
 
 class View:
@@ -101,8 +85,9 @@ class View:
         """The distinct ways in which `query`, one pattern or `(and …)`, holds in `context`."""
         goals = [to_goal(part) for part in conjuncts(query)]
         distinct = {}
-        for bindings, _ in self.solve(goals, context, {}, self.window):
-            distinct[List(bindings[name] for name in sorted(bindings)).text] = bindings
+        # Every solution binds its variables in the same order.
+        for bindings, _ in self.solve(goals, context, {}, self.window, exhaustive=True):
+            distinct[tuple(map(show, bindings.values()))] = bindings
         return list(distinct.values())
 
     def holds(self, positive: List, negated: bool, context: str | None) -> bool:
@@ -111,30 +96,21 @@ class View:
         return any(both(spans, window) for _, spans in self._answers(positive, negated, context))
 
     def solve(
-        self, goals: Sequence[Goal], context: str | None, bindings: Bindings, during: Spans
+        self,
+        goals: Sequence[Goal],
+        context: str | None,
+        bindings: Bindings,
+        during: Spans,
+        *,
+        exhaustive: bool = False,
     ) -> Iterator[tuple[Bindings, Spans]]:
-        """Each way to satisfy all of `goals`, with the part of `during` in which it does."""
-        steps = 0
-        waiting = [(list(goals), bindings, during)]
-        while waiting:
-            rest, bindings, during = waiting.pop()
-            if not rest:
-                yield bindings, during
-                continue
-            filled = [fill(goal.positive, bindings) for goal in rest]
-            place = most_bound(filled)
-            later = rest[:place] + rest[place + 1 :]
-            answers = list(self._answers(filled[place], rest[place].negated, context))
-            steps += len(answers) if len(rest) < len(goals) else 0
-            if steps > MAX_FIRINGS * JOIN_STEPS_PER_FIRING:
-                raise KoiniiError(
-                    "too-large",
-                    f"The query joins over {MAX_FIRINGS * JOIN_STEPS_PER_FIRING:,} rows; "
-                    "give its patterns shared variables or more constants.",
-                )
-            for found, spans in reversed(answers):
-                if overlap := both(during, spans):
-                    waiting.append((later, bindings | found, overlap))
+        """Each way to satisfy all of `goals`, with the part of `during` in which it does.
+
+        For a caller who will take them all, a large join is counted before it is made.
+        """
+        return Solver(goals, bindings, partial(self._answers, context=context)).solutions(
+            during, exhaustive
+        )
 
     def _answers(
         self, pattern: List, negated: bool, context: str | None

@@ -11,16 +11,16 @@ _MOST_RETURNS = 100
 
 
 class Budget:
-    __slots__ = ("_characters", "_states", "_steps", "firings", "max_firings")
+    __slots__ = ("_characters", "_states", "firings", "max_firings", "steps")
 
     def __init__(self, max_firings: int) -> None:
         self.max_firings = max_firings
-        self.firings = self._steps = self._characters = 0
+        self.firings = self.steps = self._characters = 0
         self._states: Counter[Hashable] | None = None
 
     def try_facts(self, count: int) -> None:
-        self._steps += count
-        if self._steps > (most := self.max_firings * JOIN_STEPS_PER_FIRING):
+        self.steps += count
+        if self.steps > (most := self.max_firings * JOIN_STEPS_PER_FIRING):
             raise _runaway(f"the rules try over {most:,} facts")
 
     def fire(self, rule: Sentex, conclusion: str) -> None:

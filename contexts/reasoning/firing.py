@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
+from contexts.joins import Goal
 from contexts.names import GENL_CX
 from contexts.reasoning.matches import Match
 from contexts.sentex import Label, Sentex
 from contexts.spans import ALWAYS, NEVER, Spans, both, either, without
 from contexts.taxonomy import DIRECT, Route
-from contexts.view import Goal, View
+from contexts.view import View
 
 _Climbs: TypeAlias = tuple[tuple[str, str], ...]
 """The subtype and supertype of each fact that fits its antecedent only through `genl`."""
@@ -50,6 +51,11 @@ def placement(view: View, match: Match) -> Placement:
             memo.clear()
         found = memo[needed, climbs] = _place(view, needed, climbs)
     return found
+
+
+def places_at_all_times(view: View, needed: frozenset[str]) -> list[str]:
+    """Where a rule and facts from these contexts conclude, by edges that always hold."""
+    return [site.context for site in _place(view, needed, ()).sites if site.label[0] == ALWAYS]
 
 
 def _place(view: View, needed: frozenset[str], climbs: _Climbs) -> Placement:

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
+from contexts.joins import most_bound
 from contexts.patterns import Bindings, fill, unify
 from contexts.rules import Rule
 from contexts.sentences import Literal
 from contexts.sentex import Sentex
 from contexts.terms import List
-from contexts.view import View, most_bound
+from contexts.view import View
 
 
 class Match(NamedTuple):

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterable
 from itertools import islice
+from math import inf
 
 from contexts import names
 from contexts.checks import fits_vocabulary
 from contexts.clashes import defeated_during
 from contexts.errors import KoiniiError, excerpt
 from contexts.journal import Journal
+from contexts.limits import JOIN_STEPS_PER_FIRING
 from contexts.patterns import fill
 from contexts.reasoning import reviews, sight
 from contexts.reasoning.budget import Budget
@@ -29,6 +31,8 @@ _CAN_CLOSE_A_LOOP = (names.IMPLIES, names.EXCEPT_WHEN, names.GENL, names.DISJOIN
 _REACHING_THROUGH_TYPES = (names.GENL, names.DISJOINT)
 # A new rule that fires this often has its matches counted, which is much quicker than firing.
 _COUNT_AFTER = 10_000
+# A write that has done this much is followed ahead, in memory, to see whether it runs away.
+_FORECAST_AFTER = 4000
 _MOST_CHECKED_ALONE = 64
 
 
@@ -50,6 +54,7 @@ class Settlement:
         self._supports = supports
         self._budget = Budget(max_firings)
         self._by = by
+        self._forecast_after: float = _FORECAST_AFTER
         self._first_new = journal.last_handle + 1
         self._fired: set[tuple[int, tuple[int, ...]]] = set()
         """A match with a new premise has no stored firing unless it is here."""
@@ -137,7 +142,7 @@ class Settlement:
     # Rules
 
     def _review(self, sentex: Sentex, contexts: Collection[str] | None) -> None:
-        view, spend = self._view, self._budget.try_facts
+        view, spend = self._view, self._try_facts
         literal = Literal(sentex.sentence)
         if sentex.removed is None:
             self._reconcile_all(reviews.matches_using(view, sentex, literal, spend))
@@ -154,6 +159,22 @@ class Settlement:
                 if sentex.predicate == names.EXCEPT:
                     resting = self._supports.resting_on([fact.handle])
                     self._reconcile_all(reviews.matches_behind(view, resting))
+
+    def _try_facts(self, count: int) -> None:
+        self._budget.try_facts(count)
+        if self._budget.steps >= self._forecast_after * JOIN_STEPS_PER_FIRING:
+            self._forecast()
+
+    def _forecast(self) -> None:
+        if self.dirty or self.doubtful:
+            return
+        # Loaded here, so that a process which derives little does not pay for it at its start.
+        from contexts.reasoning.forecast import refuse_if_bound_to_run_away
+
+        effort, most = int(self._forecast_after), self._budget.max_firings
+        # Reading a fact costs a tenth of a firing, so the forecast waits until that is affordable.
+        finished = refuse_if_bound_to_run_away(self._view, self._first_new, most, 4 * effort)
+        self._forecast_after = inf if finished else 2 * effort
 
     def _refuse_if_too_wide(self, rule: Sentex) -> None:
         view, most = self._view, self._budget.max_firings
@@ -239,6 +260,8 @@ class Settlement:
             conclusion = self.hold(literal, site.context, period, label)
             self._supports.add(conclusion, rule.handle, facts, site.handles, during)
             self._fired.add((rule.handle, facts))
+            if self._budget.firings >= self._forecast_after:
+                self._forecast()
 
     def hold(
         self,

@@ -170,5 +170,5 @@ def move_rows(engine: Engine, moves: list[Sentex]) -> list[dict[str, Any]]:
     with engine.reading:
         commits = {sentex.removed for sentex in moves if sentex.removed}
         found = engine.store.rows_in("SELECT number, at FROM commits WHERE number IN ({})", commits)
-        times = {journal.commit: journal.now} | {number: at for number, at in found}
+        times = {journal.commit: journal.now} | dict[int, int](found)
     return [move_row(sentex, times.get(sentex.removed or 0)) for sentex in moves]
