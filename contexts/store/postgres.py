@@ -26,6 +26,10 @@ from contexts.store.schema import FORMAT_VERSION, MOVE_WORDS, VERSIONS, is_curre
 _SCHEMA_NAME = re.compile(r"(?!pg_)[a-z_][a-z0-9_]{0,47}")
 _LONGEST_WORD = 200
 _MOST_WAITING = 256
+_FEWEST_WORTH_ANALYZING = 128
+_ROWS_SAMPLED, _MOST_FOR_RARE, _MOST_ROWS_SCANNED = 256, 1024, 16_384
+_MATCHING = "words @@ CAST(? AS tsquery)"
+_INDEX_OF_ONE_COLUMN = re.compile(r"CREATE INDEX [^(]* ON (?P<table>\w+) \((?P<column>\w+)(?=\))")
 _RELATIONS = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace AND nspname = ?"
 _cursor_numbers = count()
 
@@ -40,7 +44,10 @@ class PostgresStore(Store):
             f'SET search_path = "{self._schema}"; '
             f"SET lock_timeout = {max(1, int(timeout * 1000))}; "
             # Each of our statements has one index to use, and planning costs more than running.
-            "SET enable_seqscan = off; SET plan_cache_mode = force_generic_plan; SET jit = off"
+            "SET enable_seqscan = off; SET plan_cache_mode = force_generic_plan; SET jit = off; "
+            # Its joins are written as loops over an index, which is all that SQLite does.
+            "SET enable_hashjoin = off; SET enable_mergejoin = off; "
+            "SET max_parallel_workers_per_gather = 0"
             + ("" if durable else "; SET synchronous_commit = off")
         )
         key = int.from_bytes(blake2b(self._schema.encode(), digest_size=7).digest())
@@ -49,6 +56,7 @@ class PostgresStore(Store):
         self._pipeline: Pipeline | None = None
         self._values = Values()
         self._waiting: list[Statement] = []
+        self._inserts: dict[str, int] = {}
         self._transaction: str | None = None
         self._begun = False
         """Whether the server has been told of the transaction."""
@@ -124,6 +132,12 @@ class PostgresStore(Store):
             raise KoiniiError(
                 "transaction-lost", "An earlier storage error ended this transaction; start again."
             )
+        if sql.startswith("INSERT INTO"):
+            self._inserts[sql] = inserts = self._inserts.get(sql, 0) + 1
+            if inserts >= _FEWEST_WORTH_ANALYZING and inserts.bit_count() == 1:
+                self._analyze_if_outgrown(sql.split()[2], inserts)
+        elif sql.startswith("CREATE INDEX"):
+            sql = _INDEX_OF_ONE_COLUMN.sub(self._ending_in_key, sql)
         try:
             self._waiting.append(self._values.statement(translate(sql), parameters))
             if self._transaction and can_wait(sql) and len(self._waiting) < _MOST_WAITING:
@@ -131,6 +145,25 @@ class PostgresStore(Store):
             return self._run_waiting()
         except psycopg.Error as error:
             raise self._refusal(error) from error
+
+    def _analyze_if_outgrown(self, table: str, rows: int) -> None:
+        """A plan made for a small table may scan a large one. Autovacuum renews plans only after
+        a minute, and never during the transaction that fills the table."""
+        outgrown = "SELECT 1 FROM pg_class WHERE oid = to_regclass(?) AND reltuples < ?"
+        if self.rows(outgrown, (table, rows // 3)):
+            # A tenth of the usual sample, since writers are waiting.
+            self.rows("SET default_statistics_target = 10")
+            self.rows(f"ANALYZE (SKIP_LOCKED) {table}")
+            self.rows("RESET default_statistics_target")
+
+    def _ending_in_key(self, index: re.Match[str]) -> str:
+        """SQLite's indexes do so unasked, and queries rely on it to read one value in order."""
+        key = self.rows(
+            "SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indexrelid "
+            "WHERE indisprimary AND indrelid = to_regclass(?) AND attname <> ? ORDER BY attnum",
+            (index["table"], index["column"]),
+        )
+        return ", ".join([index[0], *(name for (name,) in key)])
 
     def _run_waiting(self) -> list[Row]:
         # Until they are known to have run, for an interrupt may come at any point.
@@ -220,19 +253,26 @@ class PostgresStore(Store):
     def find_words(self, name: str, words: Sequence[str], before: int, limit: int) -> list[int]:
         quoted = (word.replace("\\", "\\\\").replace("'", "''") for word in _lexemes(words))
         query = " & ".join(f"'{word}'" for word in quoted)
-        select = f"SELECT id FROM {name} WHERE words @@ CAST(? AS tsquery) AND "
-        # Common words fill the page from the latest rows; rare ones are quick by their index.
-        recent = f"SELECT id, words FROM {name} WHERE id < ? ORDER BY id DESC LIMIT {32 * limit}"
-        found = self.rows(
-            f"SELECT id FROM ({recent}) AS recent WHERE words @@ CAST(? AS tsquery) "
-            "ORDER BY id DESC LIMIT ?",
-            (before, query, limit),
-        )
+
+        def among_latest(rows: int) -> list[int]:
+            latest = f"SELECT id, words FROM {name} WHERE id < ? ORDER BY id DESC LIMIT ?"
+            sql = f"SELECT id FROM ({latest}) AS latest WHERE {_MATCHING} ORDER BY id DESC LIMIT ?"
+            return [row[0] for row in self.rows(sql, (before, rows, query, limit))]
+
+        def by_index(order: str, most: int) -> list[int]:
+            sql = f"SELECT id FROM {name} WHERE {_MATCHING} AND id + 0 < ? {order} LIMIT ?"
+            return [row[0] for row in self.rows(sql, (query, before, most))]
+
+        # The index gives every match and in no order, so it is quick only for rare words. Common
+        # ones soon fill the page from the latest rows.
+        found = among_latest(_ROWS_SAMPLED)
+        if len(found) < min(2, limit):
+            every = by_index("", _MOST_FOR_RARE)
+            if len(every) < _MOST_FOR_RARE:
+                return sorted(every, reverse=True)[:limit]
         if len(found) < limit:
-            found = self.rows(
-                select + "id + 0 < ? ORDER BY id + 0 DESC LIMIT ?", (query, before, limit)
-            )
-        return [row[0] for row in found]
+            found = among_latest(_MOST_ROWS_SCANNED)
+        return found if len(found) == limit else by_index("ORDER BY id + 0 DESC", limit)
 
     def empty_word_index(self, name: str) -> None:
         self.rows(f"DELETE FROM {name}")

@@ -122,6 +122,36 @@ def test_a_foreign_or_newer_schema_is_refused(postgres_url):
     assert code_of(koinii.open, postgres_url + '"; drop') == "bad-input"
 
 
+@pytest.mark.parametrize(
+    "one_in, until", [(1, 3000), (50, 3000), (200, 3000), (400, 3000), (1, 1500)]
+)
+def test_words_of_any_rarity_are_found_newest_first(postgres_url, one_in, until):
+    with koinii.open(postgres_url) as kb, kb.transaction():
+        store = kb.engine.store
+        store.create_word_index("tried")
+        having = range(0, until, one_in)
+        store.index_words("tried", [(n, "a b" if n in having else "a") for n in range(3000)])
+        wanted = [n for n in reversed(having) if n < 2900]
+        assert store.find_words("tried", ["a", "b"], 2900, 20) == wanted[:20]
+
+
+def test_an_index_gives_the_rows_of_one_value_in_order(postgres_url):
+    with koinii.open(postgres_url) as kb:
+        ((made_by,),) = kb.engine.store.rows("SELECT pg_get_indexdef(to_regclass('live_negated'))")
+        assert "(negated, handle)" in made_by
+
+
+def test_plans_keep_up_with_a_table_that_one_transaction_fills(postgres_url):
+    with koinii.open(postgres_url) as kb, kb.transaction():
+        atlas = kb.channel("CxDeploy").join("Atlas")
+        for number in range(1200):
+            atlas.claim(f"(p {number})")
+        read = "SELECT pg_stat_get_xact_tuples_returned(to_regclass('live_context'))"
+        before = kb.engine.store.rows(read)
+        atlas.claim("(p more)")
+        assert kb.engine.store.rows(read) == before, "the search for a duplicate read the context"
+
+
 def test_long_words_are_indexed_and_purged(postgres_url):
     with koinii.open(postgres_url) as kb:
         handle = kb.assert_(koinii.statement("z" * 5000), "CxA")
