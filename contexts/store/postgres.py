@@ -225,10 +225,16 @@ class PostgresStore(Store):
         self._transaction, self._begun = None, False
 
     def rollback(self) -> None:
+        pipeline = self._pipeline if self._begun else None
         try:
-            if self._begun and self._pipeline is not None and not self._pipeline.closed:
-                with suppress(psycopg.Error):
-                    self._pipeline.send(b"ROLLBACK")
+            if pipeline is not None and not pipeline.closed:
+                pipeline.send(b"ROLLBACK")
+        except BaseException as error:
+            # That ends the transaction too, wherever an interrupt or a failure has left it.
+            if pipeline is not None:
+                pipeline.close()
+            if not isinstance(error, psycopg.Error):
+                raise
         finally:
             self._waiting = []
             self._transaction, self._begun, self._lost = None, False, False

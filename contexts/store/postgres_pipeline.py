@@ -84,14 +84,10 @@ class Pipeline:
 
     def send(self, sql: bytes) -> None:
         """Start a statement whose outcome is of no interest, and do not wait for it."""
-        try:
-            self._skip_unread()
-            self._libpq.send_query_params(sql, None)
-            self._flush()
-            self._unread = True
-        except BaseException:
-            self.close()
-            raise
+        self._skip_unread()
+        self._libpq.send_query_params(sql, None)
+        self._flush()
+        self._unread = True
 
     def _exchange(self, statements: Sequence[Statement]) -> PGresult:
         libpq, prepared = self._libpq, self._prepared

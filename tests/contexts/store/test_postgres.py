@@ -3,6 +3,7 @@
 import signal
 import socket
 import threading
+from itertools import count
 
 import pytest
 
@@ -10,6 +11,7 @@ import koinii
 from contexts.purge import purge
 from contexts.store.postgres_pipeline import Pipeline
 from tests.contexts.store.test_backends import code_of
+from tests.faults.test_interrupts import interrupted
 
 
 def drop_connection(kb, url):
@@ -174,3 +176,18 @@ def test_an_error_never_shows_the_password(form):
             koinii.open("postgresql://" + form.format(f"127.0.0.1:{unused.getsockname()[1]}"))
     assert caught.value.code in ("unavailable", "bad-input")
     assert "hunter2" not in str(caught.value)
+
+
+def test_an_interrupt_during_a_rollback_leaves_nothing_to_the_next_commit(postgres_url):
+    with koinii.open(postgres_url, durability="process") as kb:
+        store = kb.engine.store
+        for point in count():
+            store.begin_write()
+            store.rows("INSERT INTO predicates VALUES ('undone', 'undone') RETURNING 1")
+            # Its caller tries again, since the interrupt may have come before it started.
+            reached = interrupted(store.rollback, point)
+            store.rollback()
+            kb.assert_(f"(p {point})", "CxA")
+            assert store.rows("SELECT 1 FROM predicates WHERE folded = 'undone'") == []
+            if not reached:
+                break
