@@ -38,7 +38,7 @@ def lines(with_kip):
 
 
 def median_seconds(prepare, seconds, patience, *, warm_up):
-    """Of the calls that fit in `seconds`, and at least one."""
+    """Of the calls that fit in `seconds`, and at least one, or five if they are quick."""
 
     def one_call():
         call = prepare()
@@ -46,10 +46,13 @@ def median_seconds(prepare, seconds, patience, *, warm_up):
         call()
         return time.perf_counter() - start
 
-    if warm_up and (first := one_call()) > patience:
-        return first
-    deadline, times = time.perf_counter() + seconds, [one_call()]
-    while time.perf_counter() < deadline and len(times) < MOST_CALLS:
+    fewest = 1
+    if warm_up:
+        if (first := one_call()) > patience:
+            return first
+        fewest = 5 if first < patience / 20 else 1
+    deadline, times = time.perf_counter() + seconds, []
+    while len(times) < fewest or (time.perf_counter() < deadline and len(times) < MOST_CALLS):
         times.append(one_call())
     return statistics.median(times)
 

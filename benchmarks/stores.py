@@ -1,6 +1,7 @@
 """Stores of each shape and size, built once on SQLite and kept. A benchmark gets a copy."""
 
 import argparse
+import functools
 import hashlib
 import itertools
 import json
@@ -149,12 +150,17 @@ class Stores:
         return self._folder / f"{shape}_{size}_{_layout(shape == 'kip_attached')}.{extension}"
 
 
+@functools.cache
 def _layout(with_kip):
     """Names the tables, so that a change to them is followed by a new build."""
     with koinii.open() as kb:
         if with_kip:
             kip_bridge.Nexus(kb)
+        # Some are made only once a store has grown.
+        with kb.transaction():
+            Workload(kb).run(2500)
         statements = kb.engine.store.rows("SELECT sql FROM sqlite_master ORDER BY name")
+        statements += kb.engine.store.rows("PRAGMA page_size")
     return hashlib.sha256(repr(statements).encode()).hexdigest()[:8]
 
 
