@@ -136,11 +136,18 @@ ERRORS: dict[str, ErrorKind] = {
 # The sentex engine's other refusals pass through KIP under their own codes.
 _ENGINE_CODES = {
     "forbidden": "NotAuthorized",
+    "outcome-unknown": "OutcomeUnknown",
+    "timeout": "ExecutionTimeout",
     "busy": "SerializationConflict",
     "too-large": "ResourceExhausted",
     "disk-full": "ResourceExhausted",
     "read-only": "ReadonlyViolation",
     **dict.fromkeys(("storage", "damaged", "closed", "transaction-lost"), "InternalError"),
+}
+_OWN = {
+    "kip-not-attached": ErrorKind(
+        "governance", AUTHORITY, 'Its owner can attach KIP with: koinii kip "DESCRIBE PRIMER"'
+    )
 }
 _OTHER = ErrorKind("data", INPUT, "Change the request as the message says.")
 
@@ -150,7 +157,7 @@ class KipError(KoiniiError):
 
     def __init__(self, code: str, message: str, **details: Any) -> None:
         super().__init__(code, message)
-        self.category, self.retry, self.hint = ERRORS.get(code, _OTHER)
+        self.category, self.retry, self.hint = ERRORS.get(code) or _OWN.get(code, _OTHER)
         self.details = details
 
     @classmethod

@@ -14,6 +14,8 @@ SEARCH_CANDIDATES = 1_000
 ARTIFACT_BYTES = 2**30
 CAPSULE_RECORDS = 1_000_000
 CAPSULE_SIGNATURES = 16
+SENTEXES_READ_UNATTACHED = 10_000
+"""The most that are copied for a reader, where KIP is not attached. Each is then mirrored."""
 
 LIMITS = {
     "command_characters": COMMAND_CHARACTERS,
@@ -29,5 +31,6 @@ LIMITS = {
     "artifact_bytes": ARTIFACT_BYTES,
     "capsule_records": CAPSULE_RECORDS,
     "capsule_signatures": CAPSULE_SIGNATURES,
+    "sentexes_read_unattached": SENTEXES_READ_UNATTACHED,
     "record_characters": MAX_TERM_LENGTH,
 }

@@ -1,24 +1,26 @@
 """The way in to KIP."""
 
-from contextlib import suppress
 from typing import Any, Protocol
 
 from contexts.access.permissions import READ, forbidden
-from contexts.access.restricted import RestrictedEngine
 from contexts.checks import check_handle
 from contexts.engine import Engine
 from contexts.errors import KoiniiError
 from contexts.names import context_name
+from kip_bridge.bridge.bridge import Bridge
 from kip_bridge.call import Call, bind
 from kip_bridge.dispatch import answer, takes_write_lock
-from kip_bridge.governance.gate import Gate
+from kip_bridge.entry import Entry, Visitor
+from kip_bridge.errors import KipError
 from kip_bridge.governance.labels import classify
 from kip_bridge.kml.mutate import mutate
 from kip_bridge.language.parser import parse
-from kip_bridge.opening import bridge_of
+from kip_bridge.naming import DEFAULT_NAME, space_id_for
 from kip_bridge.operands import need_text
 from kip_bridge.schema import read_package
-from kip_bridge.store.space import THE_OWNER
+from kip_bridge.store.elements import OWNER
+from kip_bridge.store.snapshot import Principal
+from kip_bridge.store.space import Space
 
 
 class HasEngine(Protocol):
@@ -30,7 +32,8 @@ class Nexus:
     """A knowledge base as a KIP 2.0 Space, with the Cognitive Memory Profile active.
 
     Given `kb.acting_as(principal)`, it obeys that principal's grants. `channel` is where the
-    principal writes, if it may in several, and `agent` keeps it to one of its agents.
+    principal writes, if it may in several, and `agent` keeps it to one of its agents. Responses
+    call the Space `kip:space:NAME`. With `read_only`, it leaves the store exactly as it is.
     """
 
     def __init__(
@@ -39,30 +42,53 @@ class Nexus:
         *,
         channel: str | None = None,
         agent: str | None = None,
+        name: str = DEFAULT_NAME,
+        read_only: bool = False,
     ) -> None:
-        engine, self.principal = kb.engine, THE_OWNER
+        engine = kb.engine
         engine.require_somewhere(READ)
         if engine.principal is None and (channel is not None or agent is not None):
             message = "The owner writes in CxCommons; channel and agent are for kb.acting_as."
             raise KoiniiError("bad-input", message)
-        self._bridge = bridge_of(engine)
-        self.space = self._bridge.space
-        if isinstance(engine, RestrictedEngine):
-            named = None if channel is None else context_name(channel)
-            gate = Gate(self._bridge, engine, named, agent)
-            self.principal = gate.principal
-            gate.introduce()
+        principal = Principal(OWNER, None, space_id_for(name), read_only)
+        named = None if channel is None else context_name(channel)
+        self._visitor = Visitor(engine, principal, named, agent)
+        self._entry: Entry | None = None
+        # A reader's copy is made, or refused, when it asks something.
+        if not self._visitor.needs_a_copy():
+            self._enter()
 
-    def _require_owner(self, action: str) -> None:
-        if self.principal.id != THE_OWNER.id:
-            raise forbidden(f"{self.principal.id} cannot {action}")
+    def _enter(self) -> Entry:
+        if self._entry:
+            return self._entry
+        entry = self._visitor.enter()
+        if entry.lasts:
+            self._entry = entry
+        return entry
+
+    @property
+    def space(self) -> Space:
+        return self._enter().bridge.space
+
+    @property
+    def principal(self) -> Principal:
+        return self._enter().principal
+
+    def _as_owner(self, action: str) -> Bridge:
+        bridge, principal = self._enter()
+        if principal.id != OWNER:
+            raise forbidden(f"{principal.id} cannot {action}")
+        if principal.read_only:
+            raise KipError("ReadonlyViolation", f"This Nexus only reads, so it cannot {action}.")
+        bridge.catch_up()
+        return bridge
 
     def install_package(self, document: dict[str, Any]) -> str:
         """Activate a Schema Package and return its ref. Installing it again changes nothing."""
-        self._require_owner("install a package")
+        space = self._as_owner("install a package").space
         package = read_package(document)
-        with self.space.journal:
-            self.space.install(package)
+        with space.write() as tx:
+            tx.install(package)
         return package.ref
 
     def run(self, command: str, /, **parameters: Any) -> Any:
@@ -71,16 +97,21 @@ class Nexus:
         FIND gives a list of rows, or of values if it projects one. A write gives its summary,
         whose `handles` has the id of each `?handle`. Cursors and receipts need `execute`.
         """
-        parsed, space = parse(need_text(command, "A command")), self.space
+        bridge, principal = self._entry or self._enter()
+        parsed, space = parse(need_text(command, "A command")), bridge.space
         bound = bind(parsed, parameters)
-        self._bridge.catch_up()
+        bridge.catch_up()
         if parsed.language == "KML":
-            with space.write(self.principal) as tx:
+            if principal.read_only:
+                raise KipError(
+                    "ReadonlyViolation", "This Nexus only reads, and the command writes."
+                )
+            with space.write(principal) as tx:
                 tx.hands_on = True
                 summary = mutate(Call(space, tx.snapshot, parsed, bound, parameters), tx)
             return summary | {"space_seq": tx.seq if tx.entries else None}
         with space.journal if takes_write_lock(parsed) else space.journal.reading:
-            found = answer(Call(space, space.snapshot(self.principal), parsed, bound, parameters))
+            found = answer(Call(space, space.snapshot(principal), parsed, bound, parameters))
         space.finish_reading()
         return found.result
 
@@ -88,43 +119,36 @@ class Nexus:
         """Answer a request envelope with a response envelope. It never raises."""
         from kip_bridge.envelope.batch import execute  # Only envelopes need pydantic.
 
-        # After a storage error, the request meets the same one and reports it.
-        with suppress(KoiniiError):
-            self._bridge.catch_up()
-        try:
-            return execute(self.space, self.principal, request, readonly)
-        finally:
-            self.space.finish_reading()
+        return execute(self._enter, request, readonly)
 
     def claim_of(self, assertion_id: str) -> int | None:
         """The handle of the claim that an Assertion supports, or of the move that it mirrors.
 
         None once it is retracted or superseded, and for the stance `uncertain`.
         """
-        self._bridge.catch_up()
-        with self.space.journal.reading:
-            snapshot = self.space.snapshot(self.principal)
-            return self._bridge.claim_of(snapshot, need_text(assertion_id, "An Assertion's id"))
+        bridge, principal = self._enter()
+        bridge.catch_up()
+        with bridge.space.journal.reading:
+            snapshot = bridge.space.snapshot(principal)
+            return bridge.claim_of(snapshot, need_text(assertion_id, "An Assertion's id"))
 
     def assertions_of(self, handle: int) -> list[str]:
         """The ids of the Assertions that stand behind a claim or move; once it has gone, did."""
-        self._bridge.catch_up()
-        with self.space.journal.reading:
-            sentex = self.space.engine.rows.ever(check_handle(handle))
-            snapshot = self.space.snapshot(self.principal)
-            return [] if sentex is None else self._bridge.assertions_of(snapshot, sentex)
+        bridge, principal = self._enter()
+        bridge.catch_up()
+        with bridge.space.journal.reading:
+            sentex = bridge.space.engine.rows.ever(check_handle(handle))
+            snapshot = bridge.space.snapshot(principal)
+            return [] if sentex is None else bridge.assertions_of(snapshot, sentex)
 
     def bind(self, concept_id: str, agent: str) -> None:
         """From now on, Assertions by the Concept are the agent's claims, and the reverse."""
-        self._require_owner("bind a Concept to an agent")
-        self._bridge.catch_up()
-        self._bridge.bind(concept_id, agent)
+        self._as_owner("bind a Concept to an agent").bind(concept_id, agent)
 
     def classify(self, element_id: str, level: str) -> None:
         """Hide an element, and all that is made of it, from principals with a lower clearance.
 
         To keep a new element from ever being seen, create and classify it in one transaction.
         """
-        self._require_owner("classify an element")
-        self._bridge.catch_up()
-        classify(self._bridge, need_text(element_id, "An element's id"), level)
+        bridge = self._as_owner("classify an element")
+        classify(bridge, need_text(element_id, "An element's id"), level)

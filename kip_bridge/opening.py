@@ -4,6 +4,7 @@ from contexts.access.permissions import forbidden
 from contexts.engine import Engine
 from kip_bridge.bridge.bridge import Bridge
 from kip_bridge.governance.labels import keep_trail
+from kip_bridge.reading_copy import forget_copy
 from kip_bridge.search.index import keep_current
 from kip_bridge.store.space import Space
 
@@ -35,4 +36,5 @@ def bridge_of(engine: Engine) -> Bridge:
     if not attached:
         with engine.writing:
             bridge.attach()
+            forget_copy(engine)
     return bridge

@@ -72,19 +72,23 @@ class Sight:
             self._decide([s for handle, s in given.items() if handle not in verdicts], verdicts)
         return {handle for handle in given if verdicts.get(handle)}
 
+    def is_settled(self, handle: int) -> bool:
+        """Whether the verdict just given on a sentex holds for as long as this Sight does."""
+        return handle in self._settled
+
     def _decide(self, frontier: list[Sentex], verdicts: dict[int, bool]) -> None:
         """Gather what these depend on, then pass each one whose needs have all passed."""
         rows, settled = self._engine.rows, self._settled
         ways: dict[int, list[set[int]]] = {}
-        lasting = True
+        fleeting: list[int] = []
         while frontier:
             found = self._ways_to_read(frontier)
             ways |= found
             # Supports come and go, and an uncommitted handle may be given out again.
-            lasting = lasting and all(
-                s.stated and s.added <= self._engine.journal.head and not _is_record(s)
-                for s in frontier
-            )
+            head = self._engine.journal.head
+            fleeting += [
+                s.handle for s in frontier if not s.stated or s.added > head or _is_record(s)
+            ]
             needed = {
                 h for options in found.values() for needs in options for h in needs
             } - ways.keys()
@@ -100,6 +104,11 @@ class Sight:
                     waiting[need].append((handle, needs))
                 if not needs:
                     passed.append(handle)
+        unsettled = set(fleeting)
+        while fleeting:
+            resting = {dependant for dependant, _ in waiting.get(fleeting.pop(), ())} - unsettled
+            unsettled |= resting
+            fleeting += resting
         while passed:
             handle = passed.pop()
             verdicts[handle] = True
@@ -107,10 +116,9 @@ class Sight:
                 needs.discard(handle)
                 if not needs:
                     passed.append(dependant)
-        if lasting:
-            if len(settled) > _MOST_REMEMBERED:
-                settled.clear()
-            settled |= verdicts
+        if len(settled) > _MOST_REMEMBERED:
+            settled.clear()
+        settled |= {h: verdict for h, verdict in verdicts.items() if h not in unsettled}
 
     def _ways_to_read(self, sentexes: list[Sentex]) -> dict[int, list[set[int]]]:
         """For each sentex, sets of handles: it is readable if all of any one set are."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from kip_bridge.belief.policy import ACCEPT_THRESHOLD, MATERIAL_THRESHOLD, POLICY_VERSION, Lens
+from kip_bridge.belief.policy import ACCEPT_THRESHOLD, MATERIAL_THRESHOLD, Lens
 from kip_bridge.belief.roots import Side, cited
 from kip_bridge.schema import Predicate
 from kip_bridge.schema.values import Json
@@ -154,22 +154,30 @@ class Candidate:
         return Candidate, self.subject, lineage, self.proposition_id or repr(self.value)
 
     def member(self, name: str) -> Any:
-        """One member of `describe`. The common ones need no look at the rest of the slot."""
+        """What a dot path reads. The common ones need no look at the rest of the slot."""
         if name in ("status", "leading", "proposition_id"):
             return getattr(self, name)
         if name in ("support", "opposition"):
             return getattr(self, name).describe()
-        return self.describe().get(name)
+        if name == "object":
+            return self.value
+        return self.projector.lens.shorthand(name) or self.describe().get(name)
 
     def describe(self) -> Json:
         slot = self.projector.slot(self.subject, self.predicate)
         return self.describe_in(slot.status, slot.basis())
 
+    def describe_among_others(self, slot_status: str, basis: Json) -> Json:
+        """In a slot it must say which value it is about, and only `explanation` has room."""
+        shown = self.describe_in(slot_status, basis)
+        shown.setdefault("explanation", {})["object"] = self.value
+        return shown
+
     def describe_in(self, slot_status: str, basis: Json) -> Json:
+        """The whole value, which has only what KIP's projection schema allows."""
         lens = self.projector.lens
         shown = {
             "proposition_id": self.proposition_id,
-            "object": self.value,
             "status": self.status,
             "candidate_status": self.own_status,
             "slot_status": slot_status,
@@ -178,11 +186,9 @@ class Candidate:
             if self.conflict_reasons
             else [],
             "conflict_reasons": self.conflict_reasons,
-            "support": self.support.describe(),
-            "opposition": self.opposition.describe(),
+            "support": self.support.describe_whole(),
+            "opposition": self.opposition.describe_whole(),
             "uncertainty": {"level": UNCERTAINTY[self.status], "reasons": self.reasons},
-            "policy": {"id": lens.policy, "version": POLICY_VERSION},
-            "temporal": {"valid_at": lens.valid_at, "as_of_seq": lens.snapshot.seq},
             "basis": basis,
         }
         if lens.explanation != "none":

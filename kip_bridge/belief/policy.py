@@ -7,7 +7,7 @@ from kip_bridge.errors import KipError
 from kip_bridge.governance.trust import DEFAULT_WEIGHT, NO_TRUST, Trust
 from kip_bridge.operands import need_flag, need_list, need_members, need_one_of, need_text
 from kip_bridge.schema.values import Json, brief
-from kip_bridge.store.elements import SPACE_ID, Element, id_order
+from kip_bridge.store.elements import Element, id_order
 from kip_bridge.store.references import need_element
 from kip_bridge.store.snapshot import Snapshot
 
@@ -96,10 +96,18 @@ class Lens:
         actor = self.snapshot.canonical(assertion["asserted_by"]["id"])
         return round(confidence * self.trust.weights.get(actor, DEFAULT_WEIGHT), 12)
 
+    def shorthand(self, name: str) -> Json | None:
+        """The parts of the basis that a dot path can also read by a name of their own."""
+        if name == "policy":
+            return {"id": self.policy, "version": POLICY_VERSION}
+        if name == "temporal":
+            return {"valid_at": self.valid_at, "as_of_seq": self.snapshot.seq}
+        return None
+
     def basis(self, next_invalid_at: str | None = None) -> Json:
         snapshot = self.snapshot
         return {
-            "space_id": SPACE_ID,
+            "space_id": snapshot.principal.space_id,
             "snapshot_seq": snapshot.seq,
             "schema_environment_version": snapshot.schema_version,
             "identity_version": snapshot.merges,

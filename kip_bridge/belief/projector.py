@@ -7,7 +7,7 @@ from heapq import nlargest
 from typing import Any
 
 from kip_bridge.belief.candidate import UNCERTAINTY, Candidate
-from kip_bridge.belief.policy import POLICY_VERSION, Lens
+from kip_bridge.belief.policy import Lens
 from kip_bridge.schema import Predicate, dependency_validity
 from kip_bridge.schema.values import Json
 from kip_bridge.store.elements import Element, view
@@ -45,18 +45,21 @@ class Slot:
         return self._lens.basis(self.next_change)
 
     def member(self, name: str) -> Any:
-        return self.status if name == "status" else self.describe().get(name)
+        if name == "status":
+            return self.status
+        if name == "uncertainty":
+            deciding = (each for each in self.candidates.values() if each.status == self.status)
+            reasons = {why for each in deciding for why in each.reasons}
+            return {"level": UNCERTAINTY[self.status], "reasons": sorted(reasons)}
+        return self._lens.shorthand(name) or self.describe().get(name)
 
     def describe(self) -> Json:
-        lens, basis, candidates = self._lens, self.basis(), self.candidates.values()
-        reasons = {why for each in candidates if each.status == self.status for why in each.reasons}
+        """The whole value, which has only what KIP's projection schema allows."""
+        status, basis, candidates = self.status, self.basis(), self.candidates.values()
         return {
-            "status": self.status,
+            "status": status,
             "accepted_values": [each.value for each in candidates if each.status == "accepted"],
-            "candidate_projections": [each.describe_in(self.status, basis) for each in candidates],
-            "uncertainty": {"level": UNCERTAINTY[self.status], "reasons": sorted(reasons)},
-            "policy": {"id": lens.policy, "version": POLICY_VERSION},
-            "temporal": {"valid_at": lens.valid_at, "as_of_seq": lens.snapshot.seq},
+            "candidate_projections": [c.describe_among_others(status, basis) for c in candidates],
             "basis": basis,
         }
 

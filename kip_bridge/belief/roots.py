@@ -44,6 +44,13 @@ class Side:
             "root_groups": [_describe_group(group, weight) for group in self.groups],
         }
 
+    def describe_whole(self) -> Json:
+        """KIP's schema has `root_groups` as strings, so each is named by its first Assertion."""
+        shown = self.describe()
+        shown["roots"] = shown["root_groups"]
+        shown["root_groups"] = [group[0]["id"] for group in self.groups]
+        return shown
+
 
 def _describe_group(group: list[Element], weight: Callable[[Element], float] | None) -> Json:
     actors, evidence = {}, []

@@ -31,9 +31,11 @@ from kip_bridge.errors import KipError
 from kip_bridge.language import ast
 from kip_bridge.language.parser import parse
 from kip_bridge.limits import ARTIFACT_BYTES
+from kip_bridge.naming import DEFAULT_NAME
 from kip_bridge.nexus import HasEngine, Nexus
 from kip_bridge.opening import bridge_of
 from kip_bridge.operands import need_count, need_text
+from kip_bridge.reading_copy import need_attached
 from kip_bridge.schema.values import Json, violation
 
 Artifact: TypeAlias = Json | str | bytes | os.PathLike[str]
@@ -67,18 +69,30 @@ class Capsules:
     {'concept': 3, 'proposition': 1, 'assertion': 1}
     """
 
-    def __init__(self, kb: HasEngine, *, channel: str | None = None) -> None:
-        """`channel` is where a principal imports, if it may in several."""
+    def __init__(
+        self,
+        kb: HasEngine,
+        *,
+        channel: str | None = None,
+        name: str = DEFAULT_NAME,
+        read_only: bool = False,
+    ) -> None:
+        """`channel` is where a principal imports, if it may in several. The rest is as `Nexus`."""
         self._kb = kb
-        self._channel = channel
+        self._channel, self._name, self._read_only = channel, name, read_only
 
     @contextmanager
-    def _open(self, permission: str, *, write: bool = False) -> Iterator[Nexus]:
+    def _open(
+        self, permission: str, *, write: bool = False, undone: bool = False
+    ) -> Iterator[Nexus]:
         """KIP is attached inside a write, so that a refusal leaves no trace of it."""
-        engine = self._kb.engine
+        engine, read_only = self._kb.engine, self._read_only and not undone
         engine.require_somewhere(permission)
+        if write and read_only:
+            raise KipError("ReadonlyViolation", "These Capsules only read, and this is a write.")
         with engine.journal if write else nullcontext():
-            nexus = Nexus(self._kb, channel=self._channel)
+            nexus = Nexus(self._kb, channel=self._channel, name=self._name, read_only=read_only)
+            need_attached(nexus.space.engine)
             bridge_of(engine).catch_up()
             with nullcontext() if write else engine.reading:
                 yield nexus
@@ -141,7 +155,7 @@ class Capsules:
     def preview(self, capsule: Artifact, mode: str = "merge", **plan: Any) -> Json:
         """The report that an import would give, or its refusal. Nothing changes."""
         checked, how = check(read(capsule)), read_plan({"mode": mode, **plan})
-        with suppress(_Undo), self._open(IMPORT, write=True) as nexus:
+        with suppress(_Undo), self._open(IMPORT, write=True, undone=True) as nexus:
             report = Import(nexus.space, nexus.principal, checked, how).run()
             raise _Undo
         return report | {"mode": "preview", "space_seq": None}

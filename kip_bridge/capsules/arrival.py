@@ -2,11 +2,12 @@
 
 from contexts.access.permissions import LEVELS, UNLABELLED
 from kip_bridge.capsules.closure import EXTERNAL
-from kip_bridge.capsules.identity import SELF, Identities
+from kip_bridge.capsules.identity import Identities
 from kip_bridge.capsules.packages import Packages
 from kip_bridge.capsules.references import Contents, references_in, with_facet_ids
 from kip_bridge.capsules.transaction import ImportTransaction
 from kip_bridge.digests import digest_bytes
+from kip_bridge.governance.writes import SELF
 from kip_bridge.schema import as_imported
 from kip_bridge.schema.change import profile_name
 from kip_bridge.schema.values import Json

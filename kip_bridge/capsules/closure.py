@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from kip_bridge.capsules.references import facet_ids
 from kip_bridge.schema.values import Json
-from kip_bridge.store.elements import SPACE_ID, Element, is_id, references_of, state_of
+from kip_bridge.store.elements import Element, is_id, references_of, state_of
 from kip_bridge.store.snapshot import Snapshot
 
 EXTERNAL = "external"
@@ -60,14 +60,15 @@ class Closure:
     def external(self) -> dict[str, Json]:
         left_out = [each for each in self._named if each not in self.elements]
         self.snapshot.load(left_out)
-        return {each: _external(each, self.snapshot.get(each)) for each in left_out}
+        get, space_id = self.snapshot.get, self.snapshot.principal.space_id
+        return {each: _external(each, get(each), space_id) for each in left_out}
 
 
-def _external(element_id: str, element: Element | None) -> Json:
+def _external(element_id: str, element: Element | None, space_id: str) -> Json:
     """A reference always names something, so what cannot be read was withheld."""
     if element is None or element["_system"].get(EXTERNAL) == "redacted":
         return {"id": element_id, "kind": "redacted"}
     if state_of(element) == "purged":
         return {"id": element_id, "kind": "unavailable"}
-    locator = {"space_id": SPACE_ID, "id": element_id}
+    locator = {"space_id": space_id, "id": element_id}
     return {"id": element_id, "kind": "source_element", "locator": locator}

@@ -22,10 +22,11 @@ from kip_bridge.language import ast
 from kip_bridge.meta.history import envelopes
 from kip_bridge.opening import bridge_of
 from kip_bridge.operands import need_count, need_flag, need_members, need_one_of
+from kip_bridge.reading_copy import need_attached
 from kip_bridge.schema import GENERIC, Package, local_name
 from kip_bridge.schema.generic import generic_package
 from kip_bridge.schema.values import Json, violation
-from kip_bridge.store.elements import LETTERS, SPACE_ID, Element, id_order, state_of
+from kip_bridge.store.elements import LETTERS, Element, id_order, state_of
 from kip_bridge.store.references import id_named
 from kip_bridge.store.snapshot import Snapshot
 from kip_bridge.store.space import Space
@@ -114,6 +115,7 @@ class Exporter:
     """A record's id in the Capsule is its id in this Space."""
 
     def __init__(self, space: Space, snapshot: Snapshot, options: Options) -> None:
+        need_attached(space.engine)
         self._space = space
         self._snapshot, self._engine = exportable(space, snapshot)
         self._options = options
@@ -196,7 +198,8 @@ class Exporter:
         if options.closure == "closed":
             _check_closed(external)
         extras: dict[str, Json] = {}
-        records = [portable_record(element, external, extras) for element in elements.values()]
+        space_id = self._snapshot.principal.space_id
+        records = [portable_record(each, space_id, external, extras) for each in elements.values()]
         if extras:
             handling[EXTRA_FIELDS] = extras
         packages = _packages(self._snapshot, elements.values())
@@ -209,7 +212,7 @@ class Exporter:
                 "closure": options.closure,
                 "roots": [root for root in roots if root in elements],
             },
-            "source": {"space_id": SPACE_ID, "snapshot_seq": self._snapshot.seq},
+            "source": {"space_id": space_id, "snapshot_seq": self._snapshot.seq},
             "schema_dependencies": [
                 {"package_ref": package.ref, "content_digest": package.digest}
                 for package in packages

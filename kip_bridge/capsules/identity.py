@@ -13,6 +13,7 @@ from kip_bridge.capsules.packages import Packages
 from kip_bridge.capsules.references import Contents
 from kip_bridge.capsules.transaction import ImportTransaction, is_stub
 from kip_bridge.errors import KipError
+from kip_bridge.governance.writes import SELF
 from kip_bridge.schema import canonical_literal
 from kip_bridge.schema.refs import unversioned
 from kip_bridge.schema.values import Json, brief
@@ -20,7 +21,6 @@ from kip_bridge.store.elements import KINDS, Element, is_id, state_of, system_vi
 from kip_bridge.store.references import concepts_keyed, need_element
 from kip_bridge.store.tables import endpoint_key, text_key
 
-SELF = "$self"
 PRIOR, OWN, CANONICAL, MAPPED, PORTABLE, TUPLE, NEW = (
     "prior_import", "own_element", "canonical_id", "mapping", "portable_key", "same_tuple", "new",
 )  # fmt: skip

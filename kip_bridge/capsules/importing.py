@@ -93,7 +93,8 @@ class Import:
         # Anyone can write this lineage into a Capsule, so it counts only in the owner's hands.
         self._own = self._only_channel is None and self._lineage == own_lineage(space.engine)
         self._restoring = plan.mode == "restore"
-        origin = f"{self._lineage or ''} {payload['source']['space_id']}"
+        # A Space keeps its lineage under whatever name it is served.
+        origin = f"{self._lineage} " if self._lineage else f" {payload['source']['space_id']}"
         self._source = Source(space.engine, principal.id, origin)
         self._warnings: list[str] = []
 

@@ -4,15 +4,17 @@ import re
 
 from kip_bridge.digests import digest, digest_bytes
 from kip_bridge.schema.values import Json
-from kip_bridge.store.elements import SPACE_ID, Element, system_view
+from kip_bridge.store.elements import Element, system_view
 
 _SHA256 = re.compile(r"sha256:[0-9a-f]{64}")
 _DIGESTS = ("content_digest", "parameters_digest")
 
 
-def portable_record(element: Element, external: dict[str, Json], extras: dict[str, Json]) -> Json:
+def portable_record(
+    element: Element, space_id: str, external: dict[str, Json], extras: dict[str, Json]
+) -> Json:
     """Adds to `external` and `extras` whatever the record cannot hold itself."""
-    record = {**element, "space_id": SPACE_ID, "_system": system_view(element)}
+    record = {**element, "space_id": space_id, "_system": system_view(element, space_id)}
     kind = element["kind"]
     extra = {"client_key": record.pop("client_key")} if "client_key" in record else {}
     if kind != "concept" and "structural" in record:

@@ -9,8 +9,8 @@ from kip_bridge.capsules.ledger import trusted_signers
 from kip_bridge.capsules.signatures import signers_of
 from kip_bridge.errors import KipError
 from kip_bridge.language import ast
-from kip_bridge.meta.describe import check_space
 from kip_bridge.meta.validate import report
+from kip_bridge.naming import check_space
 from kip_bridge.schema.values import Json, violation
 
 
@@ -56,7 +56,7 @@ def validate_plan(call: Call, artifact: ast.Value, options: ast.Value | None) ->
 
 
 def preview(call: Call, artifact: ast.Value, space: ast.Value) -> Answer:
-    check_space(call.value(space))
+    check_space(call.snapshot.principal, call.value(space))
     try:
         outcome = _rehearse(call, call.value(artifact), {"mode": "preview"})
     except KoiniiError as error:

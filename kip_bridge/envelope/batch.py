@@ -1,14 +1,16 @@
 """Running a request in one of the three execution modes."""
 
 import time
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
 from contexts.errors import KoiniiError
 from kip_bridge.call import Call
-from kip_bridge.cursors import Position, seal, unseal
+from kip_bridge.cursors import Issuer, Position
 from kip_bridge.digests import digest
 from kip_bridge.dispatch import answer, scope_for
+from kip_bridge.entry import Entry
 from kip_bridge.envelope.admission import admit
 from kip_bridge.envelope.ingestion import Ingestion
 from kip_bridge.envelope.models import Execution, Options, Request, read_request
@@ -22,10 +24,11 @@ from kip_bridge.envelope.operations import (
 )
 from kip_bridge.envelope.receipts import receipt_for
 from kip_bridge.errors import KipError
+from kip_bridge.governance.gate import may_write
 from kip_bridge.kml.mutate import mutate
+from kip_bridge.reading_copy import PROVISIONAL
 from kip_bridge.schema.values import Json
 from kip_bridge.store import outcomes
-from kip_bridge.store.elements import SPACE_ID
 from kip_bridge.store.outcomes import Intent
 from kip_bridge.store.snapshot import Principal, Snapshot
 from kip_bridge.store.space import Space
@@ -36,7 +39,7 @@ _DEFAULT_OPTIONS = Options()
 _DONE = ("succeeded", "no_effect")
 
 
-def execute(space: Space, principal: Principal, document: Any, readonly: bool) -> Json:
+def execute(enter: Callable[[], Entry], document: Any, readonly: bool) -> Json:
     response: Json = {"kip": "2.0"}
     request_id = document.get("request_id") if isinstance(document, dict) else None
     if isinstance(request_id, str) and 0 < len(request_id) <= 256:
@@ -47,8 +50,13 @@ def execute(space: Space, principal: Principal, document: Any, readonly: bool) -
             response["execution"] = request.execution.model_dump(
                 exclude_none=True, exclude={"extensions"}
             )
-        admit(request)
-        return response | Batch(space, principal, request, readonly).run()
+        bridge, principal = enter()
+        admit(request, principal)
+        bridge.catch_up()
+        try:
+            return response | Batch(bridge.space, principal, request, readonly).run()
+        finally:
+            bridge.space.finish_reading()
     except Exception as problem:
         return response | {"status": "failed", "results": [], "error": wire_error(problem)}
 
@@ -60,19 +68,21 @@ class Batch:
         self._options = options = request.options or _DEFAULT_OPTIONS
         self._deadline = options.deadline_ms and time.monotonic() + options.deadline_ms / 1000
         self._context = request.context.model_dump() if request.context else None
+        self._issuer = Issuer.of(space, principal)
         token = request.read and request.read.snapshot_token
-        self._pinned = unseal("snapshot", token).seq if token else None
+        self._pinned = self._issuer.unseal("snapshot", token).seq if token else None
         self._unconfirmed = request.preconditions
         """The preconditions, until a write has committed under them."""
         self._ingestion = Ingestion(request)
         shared = {**(request.parameters or {}), **self._ingestion.references}
+        readonly = readonly or principal.read_only
         self._operations = [
             prepare(position, source, shared | (source.parameters or {}), readonly)
             for position, source in enumerate(request.operations)
         ]
         self._whole_digest: str | None = None
         self._last_seen: Json | None = None
-        self._warnings: list[Any] = []
+        self._warnings: list[Any] = [dict(PROVISIONAL)] if self._issuer.edition else []
         self._running = 0
 
     def run(self) -> Json:
@@ -89,9 +99,11 @@ class Batch:
         response["status"] = (
             "succeeded" if done == len(results) else "partial" if done else "failed"
         )
-        response["context"] = {"space_id": SPACE_ID}
+        if any(map(_is_in_doubt, results)):
+            response["status"] = "outcome_unknown"
+        response["context"] = {"space_id": self._principal.space_id}
         if self._last_seen:
-            token = seal("snapshot", Position(self._last_seen["snapshot_seq"]))
+            token = self._issuer.seal("snapshot", Position(self._last_seen["snapshot_seq"]))
             response["snapshot"] = {**self._last_seen, "snapshot_token": token}
         return response | ({"warnings": self._warnings} if self._warnings else {})
 
@@ -120,7 +132,8 @@ class Batch:
     def _together(self) -> Json:
         response = self._attempt(self._operations)
         if response["results"][-1]["status"] not in _DONE:
-            response["receipt"] = {"status": "aborted", "space_id": SPACE_ID}
+            status = "unknown" if _is_in_doubt(response["results"][-1]) else "aborted"
+            response["receipt"] = {"status": status, "space_id": self._principal.space_id}
         return response
 
     def _attempt(self, operations: list[Prepared]) -> Json:
@@ -226,7 +239,7 @@ class Batch:
         if ingested:
             total["ingested"] = ingested
         outcome = {"writes": writes, "receipt": receipt_for(tx, total)}
-        if intent:
+        if intent and may_write(self._principal):
             # What was read beside a purge may be what it erased.
             purged = any(entry["op"].endswith("purge") for entry in total["changes"])
             outcomes.keep(tx.snapshot, intent, outcome, None if purged else reads)
@@ -245,7 +258,14 @@ def _replay(operations: list[Prepared], outcome: Json, reads: Json | None) -> Js
     return {"results": results, "receipt": outcome["receipt"]}
 
 
+def _is_in_doubt(result: Json) -> bool:
+    return "error" in result and result["error"]["code"] == "OutcomeUnknown"
+
+
 def _failure(operations: list[Prepared], position: int, error: Json, earlier: str) -> Json:
+    if _is_in_doubt({"error": error}):
+        # The commit may have gone through, so none can be said to have been rolled back.
+        return {"results": [operation.outcome("failed", error=error) for operation in operations]}
     results = [
         operation.outcome("failed", error=error)
         if operation.position == position

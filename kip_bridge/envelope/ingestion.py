@@ -54,8 +54,6 @@ class Ingestion:
 
 
 def _content(entry: IngestedEvidence) -> Json:
-    if entry.payload_artifact:
-        raise KipError("UnsupportedCapability", "No artifacts are held here; send the payload.")
     fields: Json = {"evidence_class": entry.evidence_class}
     fields["payload"] = {"mode": "inline", "inline": entry.payload}
     if entry.media_type:

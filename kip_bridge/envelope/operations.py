@@ -12,7 +12,6 @@ from kip_bridge.errors import KipError
 from kip_bridge.language import ast
 from kip_bridge.language.parser import parse
 from kip_bridge.schema.values import Json
-from kip_bridge.store.elements import SPACE_ID
 from kip_bridge.store.snapshot import Snapshot
 
 _log = logging.getLogger("kip_bridge")
@@ -69,7 +68,7 @@ def prepare(position: int, source: Operation, given: Json, readonly: bool) -> Pr
 
 def context_of(snapshot: Snapshot, seq: int | None = None) -> Json:
     return {
-        "space_id": SPACE_ID,
+        "space_id": snapshot.principal.space_id,
         "snapshot_seq": snapshot.seq if seq is None else seq,
         "schema_environment_version": snapshot.schema_version,
     }

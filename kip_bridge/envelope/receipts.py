@@ -2,7 +2,7 @@
 
 from kip_bridge.digests import digest
 from kip_bridge.schema.values import Json
-from kip_bridge.store.elements import SPACE_ID, transaction_id
+from kip_bridge.store.elements import transaction_id
 from kip_bridge.store.transaction import Transaction
 
 
@@ -12,9 +12,10 @@ def receipt_digest(receipt: Json) -> str:
 
 
 def receipt_for(tx: Transaction, summary: Json) -> Json:
+    space_id = tx.principal.space_id
     receipt = {
         "status": "committed" if tx.entries else "no_effect",
-        "space_id": SPACE_ID,
+        "space_id": space_id,
         "snapshot_seq": tx.seq - 1,
         "transaction_class": "cognitive",
         "request_digest": tx.request_digest,
@@ -23,5 +24,7 @@ def receipt_for(tx: Transaction, summary: Json) -> Json:
         "origin": {"principal_id": tx.principal.id},
     }
     if tx.entries:
-        receipt.update(tx_id=transaction_id(tx.seq), space_seq=tx.seq, committed_at=tx.now)
+        receipt.update(
+            tx_id=transaction_id(tx.seq, space_id), space_seq=tx.seq, committed_at=tx.now
+        )
     return {**receipt, "receipt_digest": receipt_digest(receipt)}

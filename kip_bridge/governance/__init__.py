@@ -1,6 +1,7 @@
 """KIP under Koinii's grants, clearances and classifications.
 
 visibility  which elements a `Sight` may read, and in what form
+census      those verdicts, kept across commits for broad reads
 witnesses   the readable moves that use an element
 redaction   an element less its references to hidden ones
 snapshot    a principal's reads

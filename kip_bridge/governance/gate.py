@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from contexts.access.permissions import ASSERT, EVERYWHERE, EXPORT, READ
 from contexts.access.restricted import RestrictedEngine
+from contexts.engine import Engine
 from contexts.errors import KoiniiError
 from contexts.identity import Identity, agent_key
 from contexts.sentences import Literal, negate
@@ -27,18 +28,36 @@ if TYPE_CHECKING:
 _PREFIX = "principal:"
 
 
+def only_reads(engine: Engine) -> bool:
+    """Whether it is that of a principal who holds no permission but `read`."""
+    return isinstance(engine, RestrictedEngine) and all(
+        permission == READ for permission, _ in engine.access.grants
+    )
+
+
+def may_write(principal: Principal) -> bool:
+    """If not, even what the engine keeps for its own convenience is not stored."""
+    return not (principal.read_only or (principal.gate and only_reads(principal.gate.engine)))
+
+
 class Gate:
     """It asks for the grants each time, so a change to them applies at once."""
 
     def __init__(
-        self, bridge: Bridge, engine: RestrictedEngine, channel: str | None, agent: str | None
+        self,
+        bridge: Bridge,
+        engine: RestrictedEngine,
+        channel: str | None,
+        agent: str | None,
+        like: Principal,
     ) -> None:
+        """`like` has the Space's id, and says whether the caller must only read."""
         self.bridge, self.engine = bridge, engine
         self._channel, self._agent = channel, agent
         name = engine.principal
         # No principal's name may pass for the owner's in an origin or an idempotency key.
         escaped = name == OWNER or name.startswith(_PREFIX)
-        self.principal = Principal(_PREFIX * escaped + name, self)
+        self.principal = like._replace(id=_PREFIX * escaped + name, gate=self)
 
     def snapshot(self, head: Head, schema: Environment, version: int) -> Snapshot:
         sight = self.engine.sight
@@ -51,7 +70,7 @@ class Gate:
         if not self.engine.access.readable_for(EXPORT):
             raise self._lacking(EXPORT)
         engine = RestrictedEngine(self.engine.owner, self.engine.principal, EXPORT)
-        return Gate(self.bridge, engine, self._channel, self._agent)
+        return Gate(self.bridge, engine, self._channel, self._agent, self.principal)
 
     def authorise(self, tx: Transaction, before: Element | None, draft: Element) -> None:
         authorise(self, tx, before, draft)

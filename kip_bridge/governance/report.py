@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from contexts.access.permissions import EVERYWHERE, LEVELS, PERMISSIONS, READ
+from contexts.access.permissions import EVERYWHERE, EXPORT, LEVELS, PERMISSIONS, READ
 from contexts.engine import Engine
 from contexts.identity import same_agent
 from kip_bridge.errors import KipError
@@ -11,7 +11,7 @@ from kip_bridge.governance.writes import channels_of
 from kip_bridge.operands import need_one_of
 from kip_bridge.schema.values import Json
 from kip_bridge.store.references import id_named
-from kip_bridge.store.snapshot import Snapshot
+from kip_bridge.store.snapshot import Principal, Snapshot
 
 
 def acting(snapshot: Snapshot) -> Json:
@@ -29,6 +29,8 @@ def acting(snapshot: Snapshot) -> Json:
 def access(snapshot: Snapshot, asked: Json) -> Json:
     gate = snapshot.principal.gate
     described: Json = {"principal_id": snapshot.principal.id, "unrestricted": gate is None}
+    if snapshot.principal.read_only:
+        described["read_only"] = True
     if gate is not None:
         held = gate.engine.access
         described |= acting(snapshot)
@@ -39,12 +41,20 @@ def access(snapshot: Snapshot, asked: Json) -> Json:
     return described | asked | ({"allowed": _allowed(snapshot, asked)} if asked else {})
 
 
+def holds_somewhere(principal: Principal, permission: str) -> bool:
+    if principal.read_only and permission not in (READ, EXPORT):
+        return False
+    return principal.gate is None or bool(principal.gate.engine.access.readable_for(permission))
+
+
 def _allowed(snapshot: Snapshot, asked: Json) -> bool:
     """Whether it holds a permission: over an element if one is named, or else anywhere."""
-    gate = snapshot.principal.gate
+    gate, operation = snapshot.principal.gate, asked.get("operation", READ)
     if gate is None:
-        return True
-    permission = need_one_of(asked.get("operation", READ), tuple(PERMISSIONS), "An operation")
+        return holds_somewhere(snapshot.principal, operation)
+    permission = need_one_of(operation, tuple(PERMISSIONS), "An operation")
+    if not holds_somewhere(snapshot.principal, permission):
+        return False
     channels = [EVERYWHERE, *gate.engine.access.channels(permission)]
     if "resource" in asked:
         try:

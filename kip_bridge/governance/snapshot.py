@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from contexts.access.grants import last_change
 from contexts.access.sight import Sight
 from contexts.store import Row
+from kip_bridge.governance.census import Candidates, Census, census_for, indexed_values
 from kip_bridge.governance.redaction import redacted
-from kip_bridge.governance.visibility import Visibility, parts_of, visibility_for
+from kip_bridge.governance.visibility import Seen, Visibility, parts_of, visibility_for
 from kip_bridge.schema import SYMBOL_TYPE, Environment
 from kip_bridge.schema.generic import Names
 from kip_bridge.schema.refs import GENERIC_ID
@@ -18,10 +19,15 @@ from kip_bridge.store import changes
 from kip_bridge.store.elements import Element
 from kip_bridge.store.records import read_record
 from kip_bridge.store.snapshot import Bound, Head, Principal, Snapshot
-from kip_bridge.store.tables import COLUMNS, column_values
+from kip_bridge.store.tables import BROAD_COLUMNS
 
 if TYPE_CHECKING:
     from kip_bridge.bridge.bridge import Bridge
+
+_SCANNED = frozenset((*BROAD_COLUMNS, "state", "stance", "mode", "status"))
+_COUNTED = _SCANNED | {"subject", "object"}
+_MANY = 32
+"""Elements read at once. Fewer are judged afresh, so that a lookup never waits for the census."""
 
 
 class RestrictedSnapshot(Snapshot):
@@ -51,13 +57,9 @@ class RestrictedSnapshot(Snapshot):
     def admit(self, rows: list[Row]) -> list[Element]:
         rows.sort()
         stored = [read_record(row[-1]) for row in rows]
-        visibility, admitted = self.visibility, []
-        if self.seq >= self._bridge.space.head().seq and not self._bridge.space.journal.depth:
-            for element in stored:
-                visibility.newest.remember(element)
-        visibility.prepare(element["id"] for element in stored)
+        verdict_on, admitted = self._judge(stored), []
         for element in stored:
-            seen, element_id = visibility.of(element["id"]), element["id"]
+            seen, element_id = verdict_on(element["id"]), element["id"]
             if seen and seen.bare is None:
                 shown = redacted(element, self._is_hidden)
                 if shown is not element:
@@ -70,6 +72,18 @@ class RestrictedSnapshot(Snapshot):
             self._known[element_id] = shown
             admitted.append(shown)
         return admitted
+
+    def _judge(self, stored: list[Element]) -> Callable[[str], Seen | None]:
+        space, by_id = self._bridge.space, {element["id"]: element for element in stored}
+        are_newest = self.seq >= space.head().seq and not space.journal.depth
+        if len(stored) >= _MANY and (census := census_for(self._bridge, self._sight)):
+            census.judge(by_id, by_id if are_newest else None)
+            return census.of
+        visibility = self.visibility
+        for element in stored if are_newest else ():
+            visibility.newest.remember(element)
+        visibility.prepare(by_id)
+        return visibility.of
 
     def _is_hidden(self, element_id: str) -> bool:
         visibility = self.visibility
@@ -96,17 +110,57 @@ class RestrictedSnapshot(Snapshot):
         limit: int | None = None,
     ) -> list[Element]:
         """The index holds what is stored, so each element is tested again as it is shown."""
+        if kind == "concept" and bounds:
+            equal = dict(equal)
+            for name, comparison, value in bounds:
+                if comparison == "=" and equal.setdefault(name, value) != value:
+                    return []
+            bounds = [bound for bound in bounds if bound[1] != "="]
         wanted = {name: {value} for name, value in equal.items()}
         if column and column != "number":
             wanted[column] = set(among)
-        if kind == "concept" and "merged_into" not in wanted and self._may_be_bare(wanted):
+        if kind == "concept" and self._may_be_bare(wanted):
             found = self._concepts(equal, column, among, bounds, limit, wanted)
-        elif kind == "proposition" and "state" in equal:
-            rest = {name: value for name, value in equal.items() if name != "state"}
-            found = self._all(kind, rest, column, among, bounds, limit, wanted)
         else:
-            found = self._all(kind, equal, column, among, bounds, limit, wanted)
+            loosely = self._loosened(kind, equal)
+            found = self._all(kind, loosely, column, among, bounds, limit, wanted)
         return found[:limit]
+
+    def _loosened(self, kind: str, equal: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Less the columns in which a bare element may differ from what is stored."""
+        if kind not in ("concept", "proposition"):
+            return equal
+        symbol = self.schema.lineage(SYMBOL_TYPE)
+        return {
+            name: value
+            for name, value in equal.items()
+            if name != "state" and (name, value) != ("type", symbol)
+        }
+
+    def _census(self, equal: Mapping[str, Any], broad: frozenset[str]) -> Census | None:
+        return census_for(self._bridge, self._sight) if broad.issuperset(equal) else None
+
+    def rows(
+        self,
+        kind: str,
+        equal: Mapping[str, Any],
+        column: str | None,
+        among: Collection[Any],
+        bounds: Sequence[Bound],
+        limit: int | None,
+    ) -> list[Row]:
+        """A scan does not fetch what is already known to be hidden."""
+        census = None if column else self._census(equal, _SCANNED)
+        if census is None or not census.hides_any(kind):
+            return super().rows(kind, equal, column, among, bounds, limit)
+        numbers = census.not_hidden(Candidates(kind, self.seq, equal, bounds), limit)
+        return super().rows(kind, {}, "number", numbers, (), None)
+
+    def count(self, kind: str, equal: Mapping[str, Any], bounds: Sequence[Bound] = ()) -> int:
+        census = None if kind == "concept" and bounds else self._census(equal, _COUNTED)
+        if census is None:
+            return len(self.select(kind, equal, bounds=bounds))
+        return census.count(Candidates(kind, self.seq, equal, bounds), self._loosened(kind, equal))
 
     def _all(
         self,
@@ -121,9 +175,15 @@ class RestrictedSnapshot(Snapshot):
         """Reads on past hidden elements until it has `limit`."""
         found: list[Element] = []
         after: list[Bound] = []
+        # Of an element that is shown whole, redaction changes no column but this one.
+        untested = {n: v for n, v in wanted.items() if n not in equal or n == "merged_into"}
         while True:
             rows = self.rows(kind, equal, column, among, [*bounds, *after], limit)
-            found += [each for each in self.admit(rows) if self._fits(each, wanted)]
+            found += [
+                each
+                for each in self.admit(rows)
+                if self._fits(each, wanted if each["id"] in self._bare else untested)
+            ]
             if limit is None or column or len(rows) < limit or len(found) >= limit:
                 return found
             after = [("number", ">", rows[-1][0])]
@@ -159,10 +219,10 @@ class RestrictedSnapshot(Snapshot):
     def _fits(self, element: Element, wanted: dict[str, set[Any]]) -> bool:
         if not wanted:
             return True
-        values = dict(
-            zip(COLUMNS[element["kind"]], column_values(element, self.schema), strict=True)
-        )
-        values["state"], values["number"] = element["_system"]["state"], int(element["id"][2:])
+        if len(wanted) == 1 and "state" in wanted:
+            return element["_system"]["state"] in wanted["state"]
+        values = indexed_values(element, self.schema)
+        values["number"] = int(element["id"][2:])
         return all(values[name] in among for name, among in wanted.items())
 
     def entries(self, seq: int, entries: list[Json]) -> list[Json]:

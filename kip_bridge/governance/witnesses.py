@@ -52,6 +52,8 @@ class Witnesses:
         self._space, self._engine, self._sight = space, space.engine, sight
         self._first: dict[str, _Use] = {}
         self._none_through: dict[str, int] = {}
+        self.unsettled = 0
+        """Counts each look at a move that a later commit may show or hide."""
 
     def first(self, kind: str, key: str) -> Witness | None:
         """`key` is an element's id, or a predicate's lineage."""
@@ -95,9 +97,9 @@ class Witnesses:
 
     def _witness(self, use: _Use) -> Witness | None:
         move = self._engine.rows.ever(use.sentex)
-        if move and move.removal != "purged" and self._sight.readable([move]):
-            return Witness(use.since, self._word(move, use))
-        return None
+        readable = move and move.removal != "purged" and self._sight.readable([move])
+        self.unsettled += not self._sight.is_settled(use.sentex)
+        return Witness(use.since, self._word(move, use)) if move and readable else None
 
     def _uses(self, key: str, role: str, after: int, origin_test: str = "<>") -> Iterator[_Use]:
         """Those in the Sight's contexts, oldest first, a page at a time."""

@@ -18,7 +18,8 @@ from kip_bridge.store.transaction import Transaction
 if TYPE_CHECKING:
     from kip_bridge.governance.gate import Gate
 
-RESERVED_ACTORS = ("$self", "$system")
+SELF = "$self"
+RESERVED_ACTORS = (SELF, "$system")
 """The keys of the Concepts for which no one may be merely quoted."""
 
 

@@ -134,7 +134,7 @@ def prepare(call: Call) -> tuple[CompiledFind, Query, Position, int | None]:
     if find.cursor is None:
         start = Position(call.snapshot.seq if as_of is None else as_of)
     else:
-        start = unseal("kql", call.value(find.cursor), fingerprint(call))
+        start = unseal(call, "kql", call.value(find.cursor), fingerprint(call))
     query = Query(call, call.at(start.seq))
     if find.for_time is not None:
         query.valid_at = check_timestamp(call.value(find.for_time), "FOR TIME")
@@ -161,7 +161,7 @@ def find(call: Call) -> Answer:
 def _cursor(query: Query, position: Position) -> str:
     if query.projected:
         position = position._replace(time=query.projected.lens.valid_at)
-    return seal("kql", position, fingerprint(query.call))
+    return seal(query.call, "kql", position, fingerprint(query.call))
 
 
 def _context(query: Query) -> Json:

@@ -12,7 +12,14 @@ from kip_bridge.kql.patterns.belief import (
     SlotStep,
     TupleBeliefStep,
 )
-from kip_bridge.kql.patterns.blocks import FilterStep, NotStep, OptionalStep, UnionStep, run_steps
+from kip_bridge.kql.patterns.blocks import (
+    FilterStep,
+    GroundTupleStep,
+    NotStep,
+    OptionalStep,
+    UnionStep,
+    run_steps,
+)
 from kip_bridge.kql.patterns.element import REFERENCE_FIELDS, ElementStep
 from kip_bridge.kql.patterns.path import PathStep
 from kip_bridge.kql.patterns.proposition import PropositionIdStep, TupleStep
@@ -209,12 +216,22 @@ class _Planner:
 
     def _projection(self, pattern: ast.BeliefPattern | ast.SlotPattern) -> ProjectionStep:
         if isinstance(pattern, ast.SlotPattern):
-            return SlotStep(pattern.variable, self._term(pattern.subject), pattern.predicate)
+            return SlotStep(pattern.variable, self._end(pattern.subject), pattern.predicate)
         target = pattern.target
         if isinstance(target, ast.Triple):
-            subject, end = self._term(target.subject), self._term(target.object)
+            subject, end = self._end(target.subject), self._end(target.object)
             return TupleBeliefStep(pattern.variable, subject, target.hops[0].predicate, end)
         return PropositionBeliefStep(pattern.variable, getattr(target, "id", target))
+
+    def _end(self, term: ast.Value) -> ast.Value:
+        """A term of BELIEF."""
+        if not isinstance(term, ast.Triple) or variables(term):
+            return self._term(term)
+        inner = _Planner(set(), set())
+        found = inner._term(term)
+        assert isinstance(found, ast.Var)
+        self._waiting.append(GroundTupleStep(found.name, inner.plan(())))
+        return found
 
     def _term(self, term: ast.Value, kind: str = "concept") -> ast.Value:
         """A nested tuple or inline Concept becomes a pattern of its own, on a hidden variable."""

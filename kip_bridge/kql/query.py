@@ -103,7 +103,7 @@ class Query:
         if name in ("canonical_subject", "canonical_object"):
             stored = element.get(name.removeprefix("canonical_"), MISSING)
             return _descend(canonical_endpoint(self.snapshot, stored), steps[1:])
-        shown = view(element)
+        shown = view(element, self.snapshot.principal.space_id)
         if name == "governance" and (lineage := self._authority_lineage(element)):
             shown["governance"]["authority_lineage"] = lineage
         return _descend(shown, steps)
@@ -118,9 +118,13 @@ class Query:
         """A value as the result holds it."""
         if type(value) is Ref:
             element = self.snapshot.get(value.id)
-            shown = view(element) if element else {"id": value.id}
-            # KIP's element schema has no such member; `?x.client_key` reads it.
+            if element is None:
+                return {"id": value.id}
+            shown = view(element, self.snapshot.principal.space_id)
+            # KIP's element schema differs from what the dot paths to these two read.
             shown.pop("client_key", None)
+            if "payload" in shown and shown["payload"]["mode"] == "purged":
+                shown["payload"] = {"status": "purged"}
             return shown
         if isinstance(value, VIRTUAL):
             return value.describe()

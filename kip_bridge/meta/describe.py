@@ -5,12 +5,14 @@ from kip_bridge.belief import policy
 from kip_bridge.call import Answer, Call
 from kip_bridge.errors import ERRORS
 from kip_bridge.governance import report
+from kip_bridge.governance.writes import SELF
 from kip_bridge.language import ast
 from kip_bridge.meta.capabilities import describe_capabilities
+from kip_bridge.naming import check_space
 from kip_bridge.operands import need_members, need_one_of, need_text
 from kip_bridge.schema.definitions import SECTIONS
 from kip_bridge.schema.values import Json
-from kip_bridge.store.elements import SPACE_ID, transaction_id
+from kip_bridge.store.elements import transaction_id
 from kip_bridge.store.snapshot import not_found
 
 INVARIANTS = (
@@ -55,10 +57,10 @@ def primer(call: Call, mode: ast.Value | None) -> Answer:
             "execution_context": {
                 "principal": {"id": call.snapshot.principal.id},
                 **report.acting(call.snapshot),
-                "space_id": SPACE_ID,
+                "space_id": call.snapshot.principal.space_id,
                 "epistemic_policy": policy.BASELINE,
             },
-            "cognitive_identity": {"self": None},
+            "cognitive_identity": {"self": _self_of(call)},
             "space": space_row(call),
             "schema": {**environment_at(call, None).result, **symbols},
             "capabilities": capabilities["available"],
@@ -68,23 +70,24 @@ def primer(call: Call, mode: ast.Value | None) -> Answer:
     )
 
 
+def _self_of(call: Call) -> Json | None:
+    """The Concept with the reserved key, if there is just one."""
+    found = call.snapshot.select("concept", {"key": SELF, "state": "active"})
+    return {"id": found[0]["id"]} if len(found) == 1 else None
+
+
 def space_row(call: Call) -> Json:
     snapshot = call.snapshot
     return {
-        "id": SPACE_ID,
+        "id": snapshot.principal.space_id,
         "space_seq": snapshot.seq,
         "schema_environment_version": snapshot.schema_version,
     }
 
 
-def check_space(name: object) -> None:
-    if name != SPACE_ID:
-        raise not_found(name, f"Space, other than {SPACE_ID}, named")
-
-
 def space(call: Call, name: ast.Value | None) -> Answer:
     if name is not None:
-        check_space(need_text(call.value(name), "A Space's id"))
+        check_space(call.snapshot.principal, need_text(call.value(name), "A Space's id"))
     return Answer(space_row(call))
 
 
@@ -99,10 +102,11 @@ def environment_at(call: Call, as_of: ast.Value | None) -> Answer:
 
 def _coordinate(call: Call, seq: int | None) -> Answer:
     snapshot = call.at(seq)
+    space_id = snapshot.principal.space_id
     coordinate = {
-        "space_id": SPACE_ID,
+        "space_id": space_id,
         "space_seq": snapshot.seq,
-        "tx_id": transaction_id(snapshot.seq) if snapshot.seq else None,
+        "tx_id": transaction_id(snapshot.seq, space_id) if snapshot.seq else None,
         "committed_at": call.space.head(snapshot.seq).committed_at,
         "schema_environment_version": snapshot.schema_version,
     }
@@ -151,7 +155,7 @@ def access(call: Call, options: ast.Value | None) -> Answer:
     members = ("operation", "resource", "space", "purpose")
     asked = need_members(call.value(options) or {}, members, "DESCRIBE ACCESS")
     if "space" in asked:
-        check_space(asked["space"])
+        check_space(call.snapshot.principal, asked["space"])
     if "purpose" in asked:
         need_text(asked["purpose"], "purpose")
     return Answer(report.access(call.snapshot, asked))

@@ -14,32 +14,46 @@ from kip_bridge.language import ast
 from kip_bridge.operands import need_count, need_text
 from kip_bridge.schema.values import Json, brief
 from kip_bridge.store import outcomes
-from kip_bridge.store.elements import SPACE_ID, transaction_id
+from kip_bridge.store.elements import transaction_id
 from kip_bridge.store.references import id_named
 from kip_bridge.store.snapshot import Snapshot
 from kip_bridge.store.tables import OPEN, TABLES
 
-_ENVELOPES = "SELECT seq, committed_at, schema_version, changes FROM kip_transactions"
-_TRANSACTION_ID = re.compile(re.escape(SPACE_ID) + r"#([1-9][0-9]{0,15})")
+_ENVELOPES = (
+    "SELECT seq, committed_at, schema_version, changes, "
+    "coalesce((SELECT schema_version FROM kip_transactions b WHERE b.seq = t.seq - 1), 1) "
+    "FROM kip_transactions t"
+)
+_TRANSACTION_ID = re.compile(r"(.*)#([1-9][0-9]{0,15})")
 _BATCH = 500
 
 
 def _envelope(snapshot: Snapshot, row: Row, only: str | None = None) -> Json:
-    seq, committed_at, schema_version, encoded = row
-    changes = orjson.loads(encoded)
+    seq, committed_at, schema_version, encoded, earlier_version = row
+    changes, space_id = orjson.loads(encoded), snapshot.principal.space_id
+    only_control = not changes
     if only and not snapshot.is_bare(only):
         changes = [entry for entry in changes if entry["id"] == only]
     changes = [entry for entry in snapshot.entries(seq, changes) if only in (None, entry["id"])]
-    return {
+    envelope = {
         "kip": "2.0",
-        "space_id": SPACE_ID,
+        "space_id": space_id,
         "space_seq": seq,
-        "tx_id": transaction_id(seq),
+        "tx_id": transaction_id(seq, space_id),
         "committed_at": committed_at,
-        "transaction_class": "cognitive",
+        "transaction_class": "schema" if only_control else "cognitive",
         "schema_environment_version": schema_version,
         "changes": changes,
     }
+    if schema_version != earlier_version and not only and _may_know_of_schema(snapshot, seq):
+        envelope["control_changes"] = [{"kind": "schema", "version": str(schema_version)}]
+    return envelope
+
+
+def _may_know_of_schema(snapshot: Snapshot, seq: int) -> bool:
+    """Packages are public, but a generic predicate's arrival says that no move had used it."""
+    sql = "SELECT 1 FROM kip_schema WHERE after_seq = ? AND after_seq > 0 AND package IS NOT NULL"
+    return not snapshot.restricted or bool(snapshot.store.rows(sql, (seq - 1,)))
 
 
 def envelopes(snapshot: Snapshot, after: int, through: int, limit: int | None) -> list[Json]:
@@ -50,7 +64,7 @@ def envelopes(snapshot: Snapshot, after: int, through: int, limit: int | None) -
         last = min(through, after + min(_BATCH, wanted - len(found)))
         sql = f"{_ENVELOPES} WHERE seq > ? AND seq <= ? ORDER BY seq"
         batch = [_envelope(snapshot, row) for row in snapshot.store.rows(sql, (after, last))]
-        found += [envelope for envelope in batch if envelope["changes"]]
+        found += [each for each in batch if each["changes"] or "control_changes" in each]
         after = last
     return found
 
@@ -96,7 +110,7 @@ def changes_after(call: Call, seq: ast.Value, limit: ast.Value | None) -> Answer
 
 
 def changes_since(call: Call, cursor: ast.Value, limit: ast.Value | None) -> Answer:
-    return _changes(call, unseal("changes", call.value(cursor)).seq, limit)
+    return _changes(call, unseal(call, "changes", call.value(cursor)).seq, limit)
 
 
 def _changes(call: Call, after: int, limit: ast.Value | None) -> Answer:
@@ -107,12 +121,12 @@ def _changes(call: Call, after: int, limit: ast.Value | None) -> Answer:
         after = envelope["space_seq"]
         view = snapshot.principal.id
         envelope["coverage"] = {"through_seq": after, "authorization_view": view, "complete": True}
-    return Answer(found, partial(seal, "changes", Position(after)))
+    return Answer(found, partial(seal, call, "changes", Position(after)))
 
 
-def seq_of(tx_id: object) -> int | None:
+def seq_of(snapshot: Snapshot, tx_id: object) -> int | None:
     found = _TRANSACTION_ID.fullmatch(tx_id) if isinstance(tx_id, str) else None
-    return int(found[1]) if found else None
+    return int(found[2]) if found and found[1] == snapshot.principal.space_id else None
 
 
 def _committed(call: Call, seq: int | None, asked: str) -> Answer:
@@ -124,7 +138,7 @@ def _committed(call: Call, seq: int | None, asked: str) -> Answer:
 
 def transaction(call: Call, tx_id: ast.Value) -> Answer:
     asked = need_text(call.value(tx_id), "A transaction id")
-    return _committed(call, seq_of(asked), asked)
+    return _committed(call, seq_of(call.snapshot, asked), asked)
 
 
 def transaction_by_key(call: Call, key: ast.Value) -> Answer:

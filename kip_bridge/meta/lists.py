@@ -14,7 +14,7 @@ def _environment(call: Call, page: Page) -> Environment:
     """Later pages list the schema that the first page did."""
     if page.snapshot is call.snapshot:
         return call.snapshot.schema
-    return page.snapshot.narrowed(call.space.schema_after(page.snapshot.seq + 1)[0])
+    return page.snapshot.narrowed(call.space.schema_after(page.snapshot.seq)[0])
 
 
 def spaces(call: Call, *paging: ast.Value | None) -> Answer:

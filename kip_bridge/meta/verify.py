@@ -26,7 +26,7 @@ def receipt(call: Call, artifact: ast.Value) -> Answer:
     given = read_artifact(call.value(artifact), "Receipt")
     if given.get("receipt_digest") != receipt_digest(given):
         raise KipError("DigestMismatch", "The Receipt's content does not have its receipt_digest.")
-    seq = seq_of(given.get("tx_id"))
+    seq = seq_of(call.snapshot, given.get("tx_id"))
     seen = seq and envelopes(call.snapshot, seq - 1, seq, 1)
     recorded = call.snapshot.store.rows(_RECORDED, (seq,)) if seen else []
     origin = given.get("origin")

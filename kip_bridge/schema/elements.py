@@ -71,7 +71,7 @@ def check_tuple(
     where = f"the object of {predicate.name}"
     value = canonical_literal(value, where)
     if not predicate.object.literal_types:
-        raise violation(f"{where} must be a {predicate.object}, not the Literal {brief(value)}")
+        raise violation(f"{where} must be {_a(predicate.object)}, not the Literal {brief(value)}")
     predicate.check_literal(value, where)
     return value
 
@@ -84,19 +84,22 @@ def _check_end(
     env: Environment, end: Endpoint, reference: Json, lookup: Lookup, role: str, name: str
 ) -> None:
     if not end.kinds:
-        raise violation(f"the {role} of {name} must be a {end}, not an element")
+        raise violation(f"the {role} of {name} must be {_a(end)}, not an element")
     if end.admits_every_element or "id" not in reference:
         return
     # What cannot be looked up is unknown, which is not the same as wrong.
     element = lookup(reference["id"])
     if element is not None and not end.admits(element, env.lineage):
-        raise violation(f"the {role} of {name} must be a {end}; {_identify(element)}")
+        raise violation(f"the {role} of {name} must be {_a(end)}; {_identify(element)}")
 
 
 def _identify(element: Json) -> str:
     what = local_name(element.get("schema_ref", "")) or element["kind"].title()
-    article = "an" if what[0] in "AEIO" else "a"
-    return f"{element.get('id', 'this one')} is {article} {what}"
+    return f"{element.get('id', 'this one')} is {_a(what)}"
+
+
+def _a(noun: object) -> str:
+    return f"{'an' if str(noun).startswith(tuple('AEIO')) else 'a'} {noun}"
 
 
 def _check_concept(env: Environment, before: Json | None, after: Json) -> None:
@@ -122,7 +125,7 @@ def _check_structural(env: Environment, earlier: Json, after: Json, lookup: Look
             continue
         field = env.structural_field(ref)
         if references and not field.source.admits(after, env.lineage):
-            raise violation(f"{field.name} belongs on a {field.source}; {_identify(after)}")
+            raise violation(f"{field.name} belongs on {_a(field.source)}; {_identify(after)}")
         if references or env.key_in(structural, field) == ref:
             _check_targets(env, field, earlier.get(ref), references, lookup)
 
@@ -157,7 +160,7 @@ def _check_facets(env: Environment, earlier: Json, after: Json) -> None:
 
 def _check_carrier(env: Environment, facet: Facet, element: Json) -> None:
     if not facet.applicable_to.admits(element, env.lineage):
-        raise violation(f"{facet.name} belongs on a {facet.applicable_to}; {_identify(element)}")
+        raise violation(f"{facet.name} belongs on {_a(facet.applicable_to)}; {_identify(element)}")
     if facet.activity_classes and element.get("activity_class") not in facet.activity_classes:
         classes = " or ".join(facet.activity_classes)
         raise violation(f"{facet.name} belongs on an Activity whose activity_class is {classes}")

@@ -1,8 +1,12 @@
 """The embedding model: all-MiniLM-L6-v2, run by ONNX Runtime."""
 
+import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,46 +17,67 @@ from contexts.errors import excerpt
 from kip_bridge.errors import KipError
 
 Matrix: TypeAlias = NDArray[np.float32]
+Tokens: TypeAlias = tuple[int, ...]
 
 SETTING = "KOINII_EMBEDDING_MODEL"
 _DEFAULT = "Xenova/all-MiniLM-L6-v2"
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_IDENTITY = "51aa60daa2ad08f8f1c08b1542668838"
 _FILES = ("tokenizer.json", "onnx/model.onnx")
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 16 * _MOST_TOKENS
-_BATCH = 64
+_BATCH_TOKENS = 512
+"""A larger batch leaves the processor's cache, and costs half as much again for each token."""
 
 
 class Model:
     def __init__(self, name: str) -> None:
         import onnxruntime  # type: ignore[import-untyped]
-        from tokenizers import Padding, Tokenizer, Truncation
+        from tokenizers import Tokenizer, Truncation
 
-        tokenizer, weights = (_locate(name, file) for file in _FILES)
-        self.name = name
+        tokenizer, weights = files = _locate(name)
+        self.identity = _identity_of(files)
+        """Stored with each vector, so that those of different weights are never compared."""
+        if name == _DEFAULT and self.identity != _IDENTITY:
+            raise ValueError(f"its files are not those of revision {_REVISION}")
         settings = Tokenizer.from_file(tokenizer)
-        settings.truncation, settings.padding = Truncation(_MOST_TOKENS), Padding()
+        settings.truncation, settings.padding = Truncation(_MOST_TOKENS), None
         self._tokenizer = settings.compile()
         options = onnxruntime.SessionOptions()
-        # Idle threads would otherwise spin, and starve the search that follows the embedding.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # A batch to each core is quicker than every core on each batch.
+        options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """A unit vector for the start of each text. There must be at least one."""
-        # Texts of like length go together, since a batch is padded to its longest.
-        order = sorted(range(len(texts)), key=lambda place: len(texts[place]))
-        cut = [texts[place][:_MOST_CHARACTERS] for place in order]
-        batches = [self._run(cut[start : start + _BATCH]) for start in range(0, len(cut), _BATCH)]
-        return np.concatenate(batches)[np.argsort(order)]
+        encodings = self._tokenizer.encode_batch([text[:_MOST_CHARACTERS] for text in texts])
+        tokenized = [tuple(each.ids) for each in encodings]
+        batches = list(_batches(set(tokenized)))
+        if len(batches) == 1:
+            matrices = [self._run(batches[0])]
+        else:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                matrices = list(pool.map(self._run, batches))
+        places = {tokens: place for place, tokens in enumerate(chain.from_iterable(batches))}
+        return np.concatenate(matrices)[[places[tokens] for tokens in tokenized]]
 
-    def _run(self, texts: list[str]) -> Matrix:
-        encodings = self._tokenizer.encode_batch(texts)
-        ids = np.array([each.ids for each in encodings], np.int64)
-        mask = np.array([each.attention_mask for each in encodings], np.int64)
-        given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+    def _run(self, batch: list[Tokens]) -> Matrix:
+        ids = np.array(batch, np.int64)
+        given = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
         inputs = {each.name: given[each.name] for each in self._session.get_inputs()}
-        tokens = self._session.run(None, inputs)[0]
-        return unit((tokens * mask[:, :, None].astype(np.float32)).sum(axis=1))
+        return unit(self._session.run(None, inputs)[0].sum(axis=1))
+
+
+def _batches(texts: set[Tokens]) -> Iterator[list[Tokens]]:
+    """Each has texts of one length, so no time goes on padding."""
+    for length, group in groupby(sorted(texts, key=len, reverse=True), len):
+        alike, size = list(group), _BATCH_TOKENS // length
+        for start in range(0, len(alike), size):
+            yield alike[start : start + size]
 
 
 def unit(vectors: NDArray[Any]) -> Matrix:
@@ -61,14 +86,33 @@ def unit(vectors: NDArray[Any]) -> Matrix:
     return scaled
 
 
-def _locate(name: str, file: str) -> str:
+def _identity_of(files: list[str]) -> str:
+    digests = hashlib.sha256()
+    for file in files:
+        with open(file, "rb") as content:
+            digests.update(hashlib.file_digest(content, "sha256").digest())
+    return digests.hexdigest()[:32]
+
+
+def _locate(name: str) -> list[str]:
     folder = Path(name).expanduser()
     if folder.is_dir():
-        return str(folder / file)
+        return [str(folder / file) for file in _FILES]
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
-    cached = try_to_load_from_cache(name, file)
-    return cached if isinstance(cached, str) else hf_hub_download(name, file)
+    def fetch(revision: str) -> list[str]:
+        cached = {file: try_to_load_from_cache(name, file, revision=revision) for file in _FILES}
+        return [
+            path if isinstance(path, str) else hf_hub_download(name, file, revision=revision)
+            for file, path in cached.items()
+        ]
+
+    if name == _DEFAULT:
+        # A mirror of the hub may have only the main branch. The files are checked either way.
+        with suppress(HfHubHTTPError, LocalEntryNotFoundError):
+            return fetch(_REVISION)
+    return fetch("main")
 
 
 def chosen_model() -> Model:

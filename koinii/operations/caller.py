@@ -29,6 +29,8 @@ class Caller:
         self.agent = agent
         self.permissions = permissions
         """None stands for all."""
+        self.space = "default"
+        """The name under which its knowledge base is served."""
         self._channel_named = lru_cache(maxsize=256)(kb.channel)
 
     @classmethod

@@ -52,6 +52,37 @@ def check_schema(name, document):
         _validator(name).validate(document)
 
 
+_SCHEMA_BY_MEMBERS = {
+    "element": {"_system", "kind", "space_id"},
+    "projection": {"candidate_status"},
+    "projection#/$defs/Slot": {"accepted_values"},
+    "projection#/$defs/DependencyValidity": {"action_eligible", "reasons"},
+    "change-envelope": {"tx_id", "changes"},
+    "capsule": {"format_version", "payload", "integrity"},
+    "response#/$defs/Error": {"code", "category", "message"},
+}
+
+
+def check_response(response):
+    """The envelope, and each thing in its results that one of KIP's schemas covers."""
+    check_schema("response", response)
+    waiting = [each.get("result") for each in response["results"]]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, list):
+            waiting += value
+        elif isinstance(value, dict):
+            names = [name for name, has in _SCHEMA_BY_MEMBERS.items() if has <= value.keys()]
+            if names == ["change-envelope"]:
+                # DESCRIBE TRANSACTION adds these two.
+                value = {k: v for k, v in value.items() if k not in ("snapshot_seq", "status")}
+            # A purged element's stub lacks what the schema requires of its kind.
+            if names and value.get("_system", {}).get("state") != "purged":
+                check_schema(names[0], value)
+            elif not names:
+                waiting += value.values()
+
+
 class Kip:
     """`kip(command, **parameters)` runs a command. `ids` keeps every handle as a parameter."""
 
@@ -76,7 +107,7 @@ class Kip:
         parameters = self._parameters(envelope.pop("parameters", {}))
         request = {"kip": "2.0", "operations": operations, "parameters": parameters, **envelope}
         response = self.nexus.execute(request)
-        check_schema("response", response)
+        check_response(response)
         return response
 
     def page(self, command, /, **parameters):
@@ -146,3 +177,8 @@ def kip(kb):
 @pytest.fixture
 def fits_schema():
     return check_schema
+
+
+@pytest.fixture
+def fits_schemas():
+    return check_response

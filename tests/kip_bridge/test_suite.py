@@ -14,7 +14,7 @@ FIXTURES = sorted(SHARED.glob("kip/suite/*.json"))
 
 @pytest.mark.skipif(not FIXTURES, reason="the reference data is absent")
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
-def test_cases_pass_and_responses_fit_the_schema(path, monkeypatch, fits_schema):
+def test_cases_pass_and_responses_fit_the_schema(path, monkeypatch, fits_schemas):
     responses = []
     execute = kip_bridge.Nexus.execute
 
@@ -26,4 +26,4 @@ def test_cases_pass_and_responses_fit_the_schema(path, monkeypatch, fits_schema)
     run_fixture = runpy.run_path(str(SHARED / "checks" / "kip_suite.py"))["run_fixture"]
     assert [case for case in run_fixture(json.loads(path.read_text())) if case[1]] == []
     for response in responses:
-        fits_schema("response", response)
+        fits_schemas(response)

@@ -41,6 +41,22 @@ class FilterStep(Step):
         return [solution for solution in solutions if holds(solution, query) is True]
 
 
+class GroundTupleStep(Step):
+    """A tuple without variables at an end of BELIEF, which answers even if it is not stored."""
+
+    UNSTORED = ("unstored",)
+    """A binding that is neither an element nor a Literal."""
+
+    def __init__(self, name: str, steps: list[Step]) -> None:
+        self.name, self.steps = name, steps
+        self.variables = frozenset({name})
+
+    def join(self, solutions: list[Solution], query: Query) -> list[Solution]:
+        stored = [each[self.name] for each in run_steps(self.steps, [{}], query)]
+        ends = dict.fromkeys(stored or [self.UNSTORED])
+        return [{**solution, self.name: end} for solution in solutions for end in ends]
+
+
 class _CorrelatedStep(Step):
     def __init__(self, steps: list[Step], mentions: set[str]) -> None:
         self.steps = steps

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from contexts.errors import KoiniiError
 from koinii.operations.caller import SPEAK, Caller
+from koinii.operations.families.kip import nexus_options
 from koinii.operations.fields import Field
 from koinii.operations.operation import Family
 from koinii.operations.results.result import Json, Result, single
@@ -28,7 +29,8 @@ def _capsules(caller: Caller) -> "Capsules":
     # Its knowledge base is the owner's, so nothing would keep it to its channel.
     if caller.agent is not None and caller.kb.engine.principal is None:
         raise KoiniiError("forbidden", "An agent needs a principal that may export or import.")
-    return Capsules(caller.kb, channel=caller.agent.channel.name if caller.agent else None)
+    channel = caller.agent.channel.name if caller.agent else None
+    return Capsules(caller.kb, channel=channel, **nexus_options(caller))
 
 
 def _object(given: dict[str, Any] | str | None, what: str) -> Json:

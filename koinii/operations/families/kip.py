@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
 from contexts.errors import KoiniiError
-from koinii.operations.caller import ADMINISTER, SPEAK, Caller
+from koinii.operations.caller import ADMINISTER, READ, SPEAK, Caller
 from koinii.operations.fields import Field
 from koinii.operations.operation import Family
 from koinii.operations.results.result import Json, Result
@@ -77,10 +77,17 @@ def _execute(
     agent = None
     if caller.agent is not None:
         channel, agent = caller.channel(channel).name, caller.agent.name
-    response = Nexus(caller.kb, channel=channel, agent=agent).execute(envelope, readonly=readonly)
+    nexus = Nexus(caller.kb, channel=channel, agent=agent, **nexus_options(caller))
+    response = nexus.execute(envelope, readonly=readonly)
     if request is None and (error := first_error(response)):
         raise refusal(error)
     return response
+
+
+def nexus_options(caller: Caller) -> Json:
+    """For `Nexus` and `Capsules`: the Space's name, and whether the caller may only read."""
+    reads = caller.permissions is not None and caller.permissions <= {READ}
+    return {"name": caller.space, "read_only": reads}
 
 
 def request_for(command: str, parameters: Json) -> Json:

@@ -207,7 +207,7 @@ def test_the_structural_policy_counts_voices_and_weighs_nothing(kip, say, belief
     say("alice", None)
     alone = belief(tail=structural)
     assert (alone["status"], belief()["status"]) == ("accepted", "uncertain")
-    assert alone["support"]["score"] is alone["support"]["root_groups"][0]["contribution"] is None
+    assert alone["support"]["score"] is alone["support"]["roots"][0]["contribution"] is None
     say("bob", 0.1, stance="reject")
     assert [belief(tail=structural)[name] for name in ("status", "leading")] == [
         "contested",
@@ -216,3 +216,38 @@ def test_the_structural_policy_counts_voices_and_weighs_nothing(kip, say, belief
     say("carol", 0.1, stance="reject")
     assert belief(tail=structural)["leading"] == "opposition"
     assert kip('DESCRIBE EPISTEMIC POLICY "kip:policy:structural"')["accept_threshold"] is None
+
+
+def test_a_whole_value_fits_the_schema_and_dot_paths_read_more(kip):
+    for zone, actor in (("+01:00", "alice"), ("+01:00", "alice"), ("+02:00", "bob")):
+        kip(f'ASSERT (:alice, "timezone", "{zone}") {{by: :{actor}, mode: "stated"}}')
+    where = 'WHERE { ?b BELIEF (:alice, "timezone", "+01:00") }'
+    [[whole, *paths]], _ = kip.page(
+        f"FIND(?b, ?b.support.root_groups, ?b.policy.id, ?b.temporal.valid_at, ?b.object) {where}"
+    )
+    support, basis = whole["support"], whole["basis"]
+    assert paths == [support["roots"], basis["policy"]["id"], basis["valid_at"], "+01:00"]
+    assert support["root_groups"] == ["A-1"]
+    assert support["roots"][0]["assertion_ids"] == ["A-1", "A-2"]
+    for level in ("none", "ledger"):
+        [[slot, uncertainty]], _ = kip.page(
+            'FIND(?s, ?s.uncertainty.level) WHERE { ?s BELIEF SLOT (:alice, "timezone") } '
+            "WITH EPISTEMIC {explanation: :level}",
+            level=level,
+        )
+        values = [each["explanation"]["object"] for each in slot["candidate_projections"]]
+        assert (values, uncertainty) == (["+01:00", "+02:00"], "high")
+
+
+def test_a_ground_statement_about_a_statement_is_answered_before_either_is_stored(kip):
+    said = '(:bob, "stated", (:alice, "likes", :tea))'
+    asked = [f"BELIEF {said}", f'BELIEF ({said}, "likes", 1)', f'BELIEF SLOT ({said}, "likes")']
+
+    def statuses():
+        return [kip.page(f"FIND(?b) WHERE {{ ?b {each} }}")[0][0]["status"] for each in asked]
+
+    assert statuses() == ["insufficient"] * 3
+    kip(f'ASSERT {said} {{by: :bob, mode: "stated", confidence: 1}}')
+    assert statuses() == ["accepted", "insufficient", "insufficient"]
+    kip(f'ASSERT ({said}, "likes", 1) {{by: :bob, mode: "stated", confidence: 1}}')
+    assert statuses() == ["accepted"] * 3

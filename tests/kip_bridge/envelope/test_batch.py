@@ -184,3 +184,41 @@ def test_a_bad_request_is_answered_and_not_raised(kip, fits_schema, code, reques
 def test_a_closed_knowledge_base_is_answered_too(kip):
     kip.kb.close()
     assert kip.send(COUNT)["status"] == "failed"
+
+
+def test_an_ast_and_an_artifact_handle_are_refused_by_the_capability_that_they_need(kip):
+    entry = {"key": "msg", "evidence_class": "message", "payload_artifact": "file:///etc/hosts"}
+    write, head = 'CREATE CONCEPT ?c { TYPE "Thing" }', kip.kb.head
+    responses = {
+        "ast_operations": kip.send(write, {"ast": {}}, execution={"mode": "sequence"}),
+        "artifacts": kip.send(write, ingest={"evidence": [entry]}),
+    }
+    for capability, response in responses.items():
+        error = response["error"]
+        assert (error["code"], error["details"]["capability"]) == (
+            "UnsupportedCapability",
+            capability,
+        )
+        assert kip("DESCRIBE CAPABILITIES")["supported"][capability] is False
+    assert kip.kb.head == head
+
+
+@pytest.mark.parametrize("mode", ["atomic", "sequence"])
+def test_a_commit_whose_answer_is_lost_has_an_unknown_outcome(kip, monkeypatch, mode):
+    store = kip.kb.engine.store
+
+    def commit_and_lose_the_answer(commit=store.commit):
+        monkeypatch.undo()
+        commit()
+        raise koinii.KoiniiError("outcome-unknown", "The connection broke during a commit.")
+
+    monkeypatch.setattr(store, "commit", commit_and_lose_the_answer)
+    writes = ['CREATE CONCEPT ?c { TYPE "Thing" }'] * 2
+    execution = {"mode": mode, "idempotency_key": "k"}
+    response = kip.send(*writes, execution=execution)
+    assert response["status"] == "outcome_unknown"
+    assert response["results"][0]["error"]["retry"] == {"class": "outcome_lookup_required"}
+    assert response.get("receipt", {"status": "unknown"})["status"] == "unknown"
+    assert kip('DESCRIBE TRANSACTION BY IDEMPOTENCY KEY "k"')["status"] == "committed"
+    assert kip.send(*writes, execution=execution)["status"] == "succeeded"
+    assert kip('FIND(COUNT(?t)) WHERE { ?t {type: "Thing"} }') == [4]

@@ -1,5 +1,7 @@
 import pytest
 
+import kip_bridge
+
 PROFILE = "kip://profiles/cognitive-memory@2.0.0"
 PACKAGE = {
     "format": "KIP-Schema-Package",
@@ -134,3 +136,28 @@ def test_capabilities_declare_profiles_and_weighted_projection(kip):
     described = kip("DESCRIBE CAPABILITIES")
     assert "KIP-Core" in described["profiles"]
     assert described["available"]["weighted_projection"] is True
+
+
+def test_available_is_what_this_caller_can_use(kip):
+    def lacks(nexus):
+        described = nexus.run("DESCRIBE CAPABILITIES")
+        return {n for n, built in described["supported"].items() if built} - {
+            *described["available"]
+        }
+
+    kip.kb.governance.grant("reader", "read", channel="CxCommons")
+    reader = kip_bridge.Nexus(kip.kb.acting_as("reader"))
+    looking = kip_bridge.Nexus(kip.kb, read_only=True)
+    assert lacks(kip.nexus) == set()
+    assert lacks(kip.guest()) == {
+        *("payload_purge", "record_outcome_permission", "capsule_import", "capsule_restore")
+    }
+    assert lacks(reader) == lacks(looking) | {"capsule_export", "capsule_delta"}
+    assert {"kml", "ingestion_context"} < lacks(looking)
+    assert looking.run('DESCRIBE ACCESS WITH {operation: "purge"}')["allowed"] is False
+
+
+def test_the_primer_names_the_self_to_those_who_see_it(kip):
+    kip('CREATE CONCEPT ?me { TYPE "Person" SET FIELDS {key: "$self"} }')
+    assert kip("DESCRIBE PRIMER")["cognitive_identity"] == {"self": {"id": "C-6"}}
+    assert kip.guest("C-6").run("DESCRIBE PRIMER")["cognitive_identity"] == {"self": None}

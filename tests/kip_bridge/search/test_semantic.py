@@ -1,10 +1,12 @@
 """On the real model, which is downloaded on first use."""
 
+import shutil
 import subprocess
 import sys
 
 import pytest
 
+import kip_bridge
 import koinii
 from kip_bridge.search import model, statement
 
@@ -84,7 +86,7 @@ def test_vectors_are_made_once_and_purged(tmp_path, kip_on, embedded):
         kip.concepts("Thing", "Road")
         embedded.clear()
         kip(search)
-        assert embedded == ["pet", "Road; road"]
+        assert embedded == ["pet", "Road"]
         vector = kb.engine.store.rows("SELECT vector FROM kip_vectors WHERE number = 1")[0][0]
         kip('PURGE "C-1" CONFIRM "PURGE"')
         assert "C-1" not in [hit["id"] for hit in kip(search + " AS OF SEQ 2")]
@@ -93,12 +95,69 @@ def test_vectors_are_made_once_and_purged(tmp_path, kip_on, embedded):
 
 def test_a_model_in_a_folder(kip, found, tmp_path, monkeypatch):
     before = found("CONCEPT", "espresso", SEMANTIC)
-    downloaded = model._locate(model._DEFAULT, "tokenizer.json").removesuffix("tokenizer.json")
+    downloaded = model._locate(model._DEFAULT)[0].removesuffix("tokenizer.json")
     monkeypatch.setenv(model.SETTING, str(tmp_path))
     error = kip.refuses("SearchIndexUnavailable", f'SEARCH CONCEPT "a" {SEMANTIC}')
     assert model.SETTING in error["message"]
     monkeypatch.setenv(model.SETTING, downloaded)
     assert found("CONCEPT", "espresso", SEMANTIC) == before
+
+
+def test_vectors_of_other_weights_are_made_again(kip, found, tmp_path, monkeypatch, embedded):
+    (tmp_path / "onnx").mkdir()
+    tokenizer, weights = model._locate(model._DEFAULT)
+    shutil.copy(tokenizer, tmp_path)
+    (tmp_path / "onnx" / "model.onnx").symlink_to(weights)
+    monkeypatch.setenv(model.SETTING, str(tmp_path))
+    found("CONCEPT", "drink", SEMANTIC)
+    for is_changed in (False, True):
+        if is_changed:
+            with (tmp_path / "tokenizer.json").open("a") as file:
+                file.write(" ")
+        model._load.cache_clear()
+        embedded.clear()
+        found("CONCEPT", "drink", SEMANTIC)
+        assert ("Tea" in embedded) == is_changed
+    assert len(kip.kb.engine.store.rows("SELECT DISTINCT model FROM kip_vectors")) == 1
+
+
+def test_the_default_model_is_its_pinned_revision_wherever_it_comes_from(kip, monkeypatch):
+    import huggingface_hub
+
+    files = dict(zip(model._FILES, model._locate(model._DEFAULT), strict=True))
+
+    def a_mirror_of_main(name, file, revision):
+        if revision != "main":
+            raise huggingface_hub.errors.LocalEntryNotFoundError("no such revision")
+        return files[file]
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", a_mirror_of_main)
+    model._load.cache_clear()
+    assert kip(f'SEARCH CONCEPT "espresso" {SEMANTIC}')[0]["name"] == "Coffee"
+    files["tokenizer.json"] = __file__
+    model._load.cache_clear()
+    error = kip.refuses("SearchIndexUnavailable", f'SEARCH CONCEPT "a" {SEMANTIC}')
+    assert model._REVISION in error["message"]
+
+
+def test_a_vector_does_not_depend_on_the_texts_beside_it():
+    texts = ["tea", "a much longer text about coffee " * 80, "", "tea", *map(str, range(300))]
+    together = model.chosen_model().embed(texts)
+    for place in (0, 1, 2, 3, 250):
+        assert abs(model.chosen_model().embed([texts[place]])[0] - together[place]).max() < 1e-5
+
+
+def test_a_reader_saves_no_vector_and_the_next_writer_does(kip, embedded):
+    def saved():
+        return kip.kb.engine.store.rows("SELECT count(*) FROM kip_vectors")[0][0]
+
+    search = f'SEARCH CONCEPT "drink" {SEMANTIC}'
+    kip.kb.governance.grant("reader", "read", channel="CxCommons")
+    hits = kip_bridge.Nexus(kip.kb, read_only=True).run(search)
+    assert kip_bridge.Nexus(kip.kb.acting_as("reader")).run(search) == hits and saved() == 0
+    kip.kb.engine.journal.cache.clear()
+    assert kip(search) == hits and saved() == 5 and embedded.count("Tea") == 1
 
 
 def test_without_the_extra(kip, monkeypatch):

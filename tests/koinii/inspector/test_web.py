@@ -8,10 +8,10 @@ import sys
 import httpx
 import pytest
 
+import kip_bridge
 import koinii
 from koinii import tokens
 from koinii.cli import main
-from koinii.inspector import kip_console
 from koinii.server.app import Application
 from koinii.server.running import serving
 
@@ -110,7 +110,7 @@ def test_the_kip_console_reads_without_attaching_kip(kb, atlas, client, monkeypa
         assert len(http.post("/api/kip", json=ASSERTIONS).json()["results"][0]["result"]) == count
     write = {"command": 'CREATE CONCEPT ?c { TYPE "Person" NAME "Eve" }'}
     assert http.post("/api/kip", json=write).json()["error"]["code"] == "ReadonlyViolation"
-    monkeypatch.setattr(kip_console, "MOST_COPIED", 5)
+    monkeypatch.setattr("kip_bridge.limits.SENTEXES_READ_UNATTACHED", 5)
     assert http.post("/api/kip", json=ASSERTIONS).json()["error"]["code"] == "kip-not-attached"
     assert kb.head == head
 
@@ -137,6 +137,40 @@ def test_inspect_prints_a_link_and_leaves_the_file_as_it_was(tmp_path):
             process.send_signal(signal.SIGINT)
         assert token.encode() not in process.communicate()[1] and process.returncode == 0
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("attached", [False, True])
+def test_the_kip_console_works_under_inspect_on_postgres(postgres_url, attached):
+    with koinii.open(postgres_url) as kb:
+        kb.channel("CxDeploy").join("Atlas").claim("(uses Prod Postgres)")
+        if attached:
+            kip_bridge.Nexus(kb)
+        head = kb.head
+    command = [sys.executable, "-m", "koinii", "inspect", "--kb", postgres_url]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            url, token = process.stdout.readline().decode().strip().split("#token=")
+            headers = {"Authorization": f"Bearer {token}"}
+            with httpx.Client(headers=headers, trust_env=False, timeout=30) as http:
+
+                def ask(command, **parameters):
+                    asked = {"command": command, "parameters": parameters}
+                    response = http.post(f"{url}api/kip", json=asked).json()
+                    return response.get("error") or response["results"][0]["result"]
+
+                assert ask("FIND(?o.name) WHERE { (?s, ?p, ?o) }") == ["Postgres"]
+                assert ask('SEARCH CONCEPT "prod"')[0]["name"] == "Prod"
+                assert ask("HISTORY SPACE")[0]["space_seq"] == 1
+                write = 'CREATE CONCEPT ?c { TYPE "Person" }'
+                assert ask(write)["code"] == "ReadonlyViolation"
+                tried = ask("PREVIEW KML :write", write=write)
+                assert tried.get("would_commit") or "ReadonlyViolation" in str(tried)
+                assert ask("DESCRIBE SPACE")["space_seq"] == 1
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.wait() == 0
+    with koinii.open(postgres_url) as kb:
+        assert kb.head == head
 
 
 def test_inspect_creates_nothing(tmp_path, capsys):
