@@ -67,6 +67,8 @@ def mutate(call: Call, tx: Transaction) -> Json:
     except RecursionError:
         message = "Too many tuples wait on tuples declared later; declare the inner ones first."
         raise KipError("ResourceExhausted", message) from None
+    for order in plan.orders.values():
+        order.check()
     if plan.redirects:
         _note_redirects(plan)
     changed = dict.fromkeys(change.after.element["id"] for change in tx.flush())

@@ -45,6 +45,8 @@ class Plan:
         self.retried: set[str] = set()
         """The handles whose CLIENT KEY has been used before."""
         self.matched: set[str] = set()
+        self.orders: dict[Hashable, Any] = {}
+        """The edits so far to each ordered field, by element and field."""
         self._assigned: dict[Hashable, Any] = {}
 
     @cached_property
