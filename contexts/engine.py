@@ -97,7 +97,7 @@ class Engine:
         """Asked in each write, since another process may attach one at any time."""
         self.keeps_parsed = False
         """Set by a layer that reads each new sentence again before the commit."""
-        journal.before_commit.append(partial(search.index_new_moves, journal))
+        journal.each_block.append(partial(search.index_new_moves, journal))
         journal.before_commit.append(self._finish_mirror)
 
     def _finish_mirror(self) -> None:

@@ -9,6 +9,8 @@ from contexts.errors import KoiniiError
 from contexts.store import Store
 
 _HEAD = "SELECT number, at, last_handle, cache_version FROM commits ORDER BY number DESC LIMIT 1"
+BLOCK = 128
+"""A power of two. Indexes that cost too much for every commit are kept so many at a time."""
 # A row says, until it is done, that the file has yet to be rebuilt after a purge.
 SCRUB_DUE = "retry_keys WHERE scope = 'scrub'"
 
@@ -34,7 +36,9 @@ class Journal:
         self.cache: dict[Any, Any] = {}
         """Emptied when a change to what it holds is rolled back or made by another process."""
         self.before_commit: list[Callable[[], None]] = []
-        """Run last first, inside a transaction that has changed something; they may write."""
+        """Run inside a transaction that has changed something; they may write."""
+        self.each_block: list[Callable[[], None]] = []
+        """Run next, if the commit fills a block of handles or of commits, or purges."""
         self.after_commit: list[Callable[[], None]] = []
         self.scrub_after_commit = False
         self._cache_version = 0
@@ -157,8 +161,12 @@ class Journal:
         if self._lost:
             raise _transaction_lost()
         if self.changed:
-            for hook in reversed(self.before_commit):
+            for hook in self.before_commit:
                 hook()
+            fills = self.last_handle ^ self.head_handle >= BLOCK or not self.head % BLOCK
+            if fills or self.scrub_after_commit:
+                for hook in self.each_block:
+                    hook()
             number = self.head + 1
             version = number if self._cache_changes else self._cache_version
             store.rows(

@@ -113,7 +113,10 @@ class Rows:
 
     def outline(self, handle: int) -> tuple[str, str] | None:
         """The context and predicate of a live, positive sentex: enough to check most replies."""
-        if not 0 < handle <= LARGEST_HANDLE or (self.guard and not self.get(handle)):
+        if self.guard is not None:
+            sentex = self.get(handle)
+            return (sentex.context, sentex.predicate) if sentex and not sentex.negated else None
+        if not 0 < handle <= LARGEST_HANDLE:
             return None
         found = self.store.rows(
             "SELECT context, predicate FROM sentexes WHERE handle = ? AND removed IS NULL "
