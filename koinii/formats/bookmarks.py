@@ -1,6 +1,6 @@
 """How far a transcript has been imported, so that one that has grown goes on from there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 from typing import Any
 
@@ -9,6 +9,7 @@ import orjson
 from contexts import retries
 from contexts.errors import KoiniiError
 from contexts.journal import Journal
+from koinii.formats.scratch import Scratch
 from koinii.operations.labels import labels_in
 
 # An archive's merge carries the retry keys of these scopes, and renumbers their handles.
@@ -32,19 +33,19 @@ class Bookmark:
         self.total = 0
         self.imported = 0
         """How many of the first operations were imported before."""
-        self.labels: dict[str, int] = {}
+        self.labels = Scratch[str]()
         """The labels that those gave."""
-        given: list[str] = []
+        given = Scratch[str]()
         for where, body in operations:
             self._count(where, body)
             # A transcript whose first line is new is spared a look-up for every other.
             if self._is_familiar:
-                given += labels_in(body)
+                given.update(dict.fromkeys(labels_in(body), 0))
                 if self._recall(_ENDS, end := self._digest.hexdigest()) is not None:
                     self._resume_after(end, given)
-                    given = []
+                    given = Scratch[str]()
 
-    def move_to_end(self, labels: dict[str, int]) -> None:
+    def move_to_end(self, labels: Mapping[str, int]) -> None:
         """Record that every line has now been run, and the labels that they gave."""
         end = self._digest.hexdigest()
         if not self._is_familiar:
@@ -64,7 +65,7 @@ class Bookmark:
             self._is_familiar = self._recall(_OPENINGS, self._opening) is not None
         self.total += 1
 
-    def _resume_after(self, end: str, given: list[str]) -> None:
+    def _resume_after(self, end: str, given: Iterable[str]) -> None:
         self.imported = self.total
         for label in given:
             if handle := self._recall(_LABELS.format(end[:32]), _key_for(label)):

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from contexts.errors import KoiniiError
-from contexts.knowledge_files import load
 from contexts.names import is_context_name, writable_context
 from contexts.terms import normal_text
+from koinii.formats.knowledge_files import load
 from koinii.formats.report import ImportReport, Progress, Skipped
 from koinii.formats.transcripts import import_transcript, open_text
 
@@ -144,21 +144,21 @@ def _archives(job: Job, paths: list[Path]) -> Iterator[ImportReport]:
 def _knowledge_files(job: Job, paths: list[Path]) -> Iterator[ImportReport]:
     engine = job.kb.engine
     for done, path in enumerate(paths, 1):
-        with open_text(path) as file:
-            text = file.read()
-        if not text.strip():
-            raise KoiniiError("empty-file", f"{path} holds no sentence; check that it was saved.")
         stem = path.stem if is_context_name(path.stem) else None
         report, before = ImportReport(files=1), engine.journal.last_handle
-        try:
-            report.counts["sentences"] = load(
-                engine, text, job.context or (stem and normal_text(stem))
-            )
-        except KoiniiError as error:
-            message = re.sub("^Line ", "line ", error.message)
-            if "has no context" in message:
-                message = message.rstrip(".") + ", or give the import a --context."
-            raise KoiniiError(error.code, f"{path}, {message}") from None
+        with open_text(path) as file:
+            if all(line.isspace() for line in file):
+                message = f"{path} holds no sentence; check that it was saved."
+                raise KoiniiError("empty-file", message)
+            file.seek(0)
+            try:
+                context = job.context or (stem and normal_text(stem))
+                report.counts["sentences"] = load(engine, file, context)
+            except KoiniiError as error:
+                message = error.message
+                if "has no context" in message:
+                    message = message.rstrip(".") + ", or give the import a --context."
+                raise KoiniiError(error.code, f"{path}, {message}") from None
         report.added = engine.journal.last_handle - before
         if job.progress:
             job.progress(done, len(paths))

@@ -13,6 +13,7 @@ from contexts.errors import KoiniiError, excerpt
 from contexts.limits import MAX_TERM_LENGTH
 from koinii.formats.bookmarks import Bookmark
 from koinii.formats.report import ImportReport, Progress, Skipped
+from koinii.formats.scratch import Scratch
 from koinii.operations.caller import Caller
 from koinii.operations.labels import Script
 from koinii.operations.table import split
@@ -50,6 +51,7 @@ def import_transcript(
             report.counts["lines already imported"] = done
         report.counts["transcript lines"] = total - done
         before, script = journal.last_handle, Script(Caller.owner(kb))
+        script.labels = Scratch[str]()
         script.labels.update(bookmark.labels)
         file.seek(0)
         # Lines that its writer has added since they were counted wait for the next import.

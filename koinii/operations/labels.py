@@ -1,6 +1,7 @@
 """Labels, by which an operation in a batch or transcript names an earlier one's handle."""
 
 import re
+from collections.abc import MutableMapping
 from typing import Any
 
 from contexts.errors import KoiniiError, excerpt
@@ -28,7 +29,7 @@ class Script:
 
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
-        self.labels: dict[str, int] = {}
+        self.labels: MutableMapping[str, int] = {}
 
     def run(self, body: object) -> Json:
         return self.run_fields(*split(body))

@@ -68,6 +68,7 @@ def _is_constant(name: str) -> bool:
     return is_symbol_name(name) and name[0] != "?" and normal_text(name) == name
 
 
+@lru_cache(maxsize=4096)
 def entity_term(entity: str) -> Term:
     return Symbol(entity) if _is_constant(entity) else text_term(entity)
 

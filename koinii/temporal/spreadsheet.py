@@ -1,20 +1,20 @@
 """Importing assertions from a CSV file, as spreadsheets save it."""
 
 import csv
-import io
 import os
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from contexts.errors import KoiniiError, excerpt
-from contexts.instants import to_period
+from contexts.instants import to_instant, to_period
 from contexts.sentences import Literal
 from contexts.sentex import DEFAULT
-from contexts.spans import Spans
+from contexts.spans import ALWAYS, DAWN, DOOM, Spans
 from koinii.formats.report import ImportReport, Progress, Skipped
 from koinii.temporal.dates import DATE_ORDERS, iso_date
 from koinii.temporal.request import FIELD_SPELLINGS, fold_field
@@ -50,7 +50,23 @@ def import_facts(
     if date_order not in (None, *DATE_ORDERS):
         raise KoiniiError("bad-input", f'date_order is "dmy" or "mdy", not {date_order!r}.')
     report = ImportReport(files=1)
-    sheet = _Sheet(Path(path), date_order, report)
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            _import(kb, _Sheet(Path(path), file, date_order, report), channel, progress, report)
+    except UnicodeDecodeError:
+        raise KoiniiError("bad-text", f"{path} is not UTF-8; save it as CSV UTF-8.") from None
+    except OSError as error:
+        raise KoiniiError("bad-file", f"Cannot read {path}: {error.strerror or error}.") from None
+    return report
+
+
+def _import(
+    kb: "KnowledgeBase",
+    sheet: "_Sheet",
+    channel: str | None,
+    progress: Progress | None,
+    report: ImportReport,
+) -> None:
     engine, journal = kb.engine, kb.engine.journal
     rows = added = 0
     sources = set()
@@ -78,7 +94,6 @@ def import_facts(
     if progress:
         progress(sheet.lines, sheet.lines)
     report.counts.update({"rows": rows, "sources": len(sources), "new assertions": added})
-    return report
 
 
 def _corrected(ever: Reader, literal: Literal, context: str, period: Spans) -> bool:
@@ -95,13 +110,16 @@ def _column(heading: str) -> str | None:
 class _Sheet:
     """A file's rows, numbered as a spreadsheet shows them."""
 
-    def __init__(self, path: Path, date_order: str | None, report: ImportReport) -> None:
+    def __init__(
+        self, path: Path, file: TextIO, date_order: str | None, report: ImportReport
+    ) -> None:
         self._path = path
         self._report = report
-        self._text = _read(path)
-        self.lines = self._text.count("\n") + 1
+        self._file = file
+        self.lines = sum(part.count("\n") for part in iter(partial(file.read, 2**16), "")) + 1
         self.row = 0
-        self._iso = lru_cache(maxsize=65536)(lambda cell: iso_date(cell, date_order))
+        self._iso = partial(iso_date, order=date_order)
+        self._instant = lru_cache(maxsize=65536)(lambda cell: to_instant(self._iso(cell)))
         self._separator, self._header_row = self._find_header()
 
     @property
@@ -114,7 +132,7 @@ class _Sheet:
     def facts(self) -> Iterator[tuple[str, str, str, str, Spans]]:
         rows = self._rows()
         header = next(rows)
-        places = self._places(header)
+        in_order = itemgetter(*self._places(header))
         width = len(header)
         for cells in rows:
             if not any(cells) or cells == header:
@@ -127,27 +145,32 @@ class _Sheet:
                 )
             # The last, blank cell stands in for a column that the file lacks.
             cells += [""] * (width + 1 - len(cells))
-            entity, attribute, value, source, start, end = [cells[place] for place in places]
+            entity, attribute, value, source, start, end = in_order(cells)
             if not (entity and attribute and source):
                 if cells[0].startswith("#") and not any(cells[1:]):
                     self.skip("row", "it is a comment")
                     continue
                 blank = "source" if entity and attribute else "attribute" if entity else "entity"
                 raise KoiniiError("bad-csv", f"The {blank} is blank; fill it in or delete the row.")
-            period = to_period(self._iso(start) if start else None, self._iso(end) if end else None)
+            period = self._period(start, end) if start or end else ALWAYS
             if value:
                 yield entity, attribute, value, source, period
             else:
                 self.skip("row", "its value is blank")
 
+    def _period(self, start: str, end: str) -> Spans:
+        first, last = self._instant(start) if start else DAWN, self._instant(end) if end else DOOM
+        return (first, last) if first < last else to_period(self._iso(start), self._iso(end))
+
     def _rows(self) -> Iterator[list[str]]:
         """From the header on."""
-        stream = io.StringIO(self._text)
+        stream = self._file
+        stream.seek(0)
         self.row = self._header_row
         list(islice(_cells(stream, self._separator), self._header_row - 1))
         try:
             for cells in _cells(stream, self._separator, strict=True):
-                yield [cell.strip() for cell in cells]
+                yield list(map(str.strip, cells))
                 self.row += 1
         except csv.Error as error:
             raise KoiniiError("bad-csv", f"{error}; check the row's quotes.") from None
@@ -155,7 +178,8 @@ class _Sheet:
     def _find_header(self) -> tuple[str, int]:
         closest: set[str] = set()
         for separator in _SEPARATORS:
-            rows = islice(_cells(io.StringIO(self._text), separator), _MOST_TITLE_ROWS)
+            self._file.seek(0)
+            rows = islice(_cells(self._file, separator), _MOST_TITLE_ROWS)
             try:
                 for number, cells in enumerate(rows, 1):
                     found = set(_REQUIRED).intersection(map(_column, cells))
@@ -196,14 +220,5 @@ class _Sheet:
         self.skip("column", f"{excerpt(heading)!r} is not one of {', '.join(_COLUMNS)}")
 
 
-def _cells(stream: io.StringIO, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+def _cells(stream: TextIO, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
     return csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise KoiniiError("bad-text", f"{path} is not UTF-8; save it as CSV UTF-8.") from None
-    except OSError as error:
-        raise KoiniiError("bad-file", f"Cannot read {path}: {error.strerror}.") from None

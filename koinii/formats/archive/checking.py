@@ -1,6 +1,7 @@
 """Checking that a stream of entries is a whole knowledge base which the engine could have made."""
 
 import re
+from array import array
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from contexts.table import to_sentex
 from koinii.formats.archive import layers, models
 from koinii.formats.archive.entries import VERSION
 from koinii.formats.archive.excerpts import SupportRow
+from koinii.formats.scratch import Scratch, fingerprint
 
 _RANK = {section: rank for rank, section in enumerate(models.SECTIONS)}
 _is_hex = re.compile(r"(?:[0-9a-f]{2})*").fullmatch
@@ -48,16 +50,17 @@ class Checker:
         self._entries = entries
         self.line: int | None = None
         self._head = 0
-        self.times = [0]
+        self._times = array("q", [0])
         """Of each commit, by its number."""
         self.rules: dict[int, Sentex] = {}
         self._sentences = StoredSentences(store, self.rules.get, "bad-archive")
         self.tables: dict[str, layers.Table] = {}
-        self._last_handles = [0]
+        self._last_handles = array("q", [0])
         self._last_handle = 0
-        self._live: dict[int, bool] = {}
-        self._identities: set[tuple[Any, ...]] = set()
-        self._keys: set[tuple[Any, ...]] = set()
+        self._sentexes = 0
+        self._live = Scratch[int]()
+        self._met = Scratch[bytes]()
+        self._directory: set[tuple[Any, ...]] = set()
         self._later_premises: list[tuple[int | None, SupportRow]] = []
 
     def __iter__(self) -> Iterator[models.AnyEntry | Archived]:
@@ -93,17 +96,21 @@ class Checker:
         except RecursionError:
             raise KoiniiError("bad-archive", "It is nested too deeply.") from None
 
+    def _is_new(self, *key: Any) -> bool:
+        known = (mark := fingerprint(*key)) in self._met
+        self._met[mark] = 1
+        return not known
+
     def _once(self, *key: Any) -> None:
-        _expect(key not in self._keys, f"This {key[0]} is given twice.")
-        self._keys.add(key)
+        _expect(self._is_new(*key), f"This {key[0]} is given twice.")
 
     def _check(self, entry: models.AnyEntry) -> None:
         match entry:
             case models.Commit():
-                _expect(entry.number == len(self.times) <= self._head, "A commit is out of turn.")
-                _expect(entry.number == 1 or entry.at >= self.times[-1], "Time goes backwards.")
+                _expect(entry.number == len(self._times) <= self._head, "A commit is out of turn.")
+                _expect(entry.number == 1 or entry.at >= self._times[-1], "Time goes backwards.")
                 _expect(entry.last_handle >= self._last_handles[-1], "Handles go backwards.")
-                self.times.append(entry.at)
+                self._times.append(entry.at)
                 self._last_handles.append(entry.last_handle)
             case models.Header():
                 self._head = entry.head
@@ -116,16 +123,20 @@ class Checker:
                 _expect(entry.key == agent_key(entry.name), "The key does not fit the name.")
                 _expect(not names.is_built_in(entry.home), f"No agent may own {entry.home}.")
                 self._once("agent", entry.key)
+                self._directory.add(("agent", entry.key))
             case models.Owner():
                 _expect(not names.is_built_in(entry.context), f"{entry.context} is built in.")
                 _expect(
-                    entry.agent is None or ("agent", entry.agent) in self._keys, "No such agent."
+                    entry.agent is None or ("agent", entry.agent) in self._directory,
+                    "No such agent.",
                 )
                 self._once("context", entry.context)
-                self._keys.add(("owner", entry.context, entry.agent))
+                self._directory.add(("owner", entry.context, entry.agent))
             case models.Seat():
                 needed = {("owner", entry.channel, None), ("owner", entry.context, entry.agent)}
-                _expect(needed <= self._keys, "The seat is not an agent's context in a channel.")
+                _expect(
+                    needed <= self._directory, "The seat is not an agent's context in a channel."
+                )
                 self._once("seat", entry.channel, entry.agent)
             case models.Retry():
                 _expect(entry.added <= self._head + 1, "There is no such commit.")
@@ -133,8 +144,8 @@ class Checker:
             case models.SideRow():
                 self._check_row(entry)
             case models.End():
-                _expect(len(self.times) - 1 == self._head, "Commits are missing.")
-                _expect(entry.sentexes == len(self._live), "Sentexes are missing.")
+                _expect(len(self._times) - 1 == self._head, "Commits are missing.")
+                _expect(entry.sentexes == self._sentexes, "Sentexes are missing.")
                 end = self.line
                 for self.line, support in self._later_premises:  # noqa: B020
                     self._check_premises(support)
@@ -161,9 +172,9 @@ class Checker:
         ))  # fmt: skip
         _expect(handle > self._last_handle, "The handle is out of turn.")
         _expect(
-            added < len(self.times)
+            added < len(self._times)
             and self._last_handles[added - 1] < handle <= self._last_handles[added]
-            and sentex.created == self.times[added],
+            and sentex.created == self._times[added],
             "The handle or the time does not fit the commit that added it.",
         )
         _expect((removed is None) == (entry.removal is None), "removed and removal go together.")
@@ -184,12 +195,12 @@ class Checker:
         if literal.predicate == names.IMPLIES:
             self.rules[handle] = sentex
         self._last_handle, self._live[handle] = handle, removed is None
+        self._sentexes += 1
         supports = [self._support(support, sentex) for support in entry.supports or ()]
         is_record = sentex.context.startswith(names.RECORDS_PREFIX)
         if removed is None and not is_record and sentex.text != STUB:
-            identity = (literal.key, literal.negated, sentex.context, start, end)
-            _expect(identity not in self._identities, "It repeats an earlier sentex.")
-            self._identities.add(identity)
+            identity = ("sentex", literal.key, literal.negated, sentex.context, start, end)
+            _expect(self._is_new(*identity), "It repeats an earlier sentex.")
             grounded = sentex.stated or any(support.removed is None for support in supports)
             _expect(grounded, "It is neither asserted nor supported.")
         level = None if entry.classification is None else level_of(entry.classification)

@@ -6,6 +6,7 @@ gone is stored as already gone, so that it can neither clash with nor take away 
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from contexts import names, retries
@@ -22,6 +23,7 @@ from koinii.formats.archive import models
 from koinii.formats.archive.checking import Archived, Checker
 from koinii.formats.archive.excerpts import as_plain_assertion, strictest
 from koinii.formats.report import ImportReport, Skipped
+from koinii.formats.scratch import Scratch
 
 if TYPE_CHECKING:
     from koinii.knowledge_base import KnowledgeBase
@@ -43,7 +45,7 @@ class _Counterpart(NamedTuple):
     """Whether it was said here independently, so that the archive may not take it back."""
 
 
-def _renumbered(term: _Shape, handles: dict[int, int]) -> _Shape | List:
+def _renumbered(term: _Shape, handles: Mapping[int, int]) -> _Shape | List:
     if not term.handles:
         return term
     if (handle := handle_of(term)) is not None:
@@ -65,7 +67,7 @@ class Merge:
         self._owners: list[models.Owner] = []
         self._seats: list[models.Seat] = []
         self._contexts: dict[str, str] | None = None
-        self._handles: dict[int, int] = {}
+        self._handles = Scratch[int]()
         self._waiting: list[tuple[int | None, Archived]] = []
         self._records = 0
         self._has_grants = False
@@ -111,7 +113,7 @@ class Merge:
     def _keep_secrets(self) -> None:
         """Make each sentex at least as secret as it was there."""
         engine, here, levels = self._engine, self._handles, self._levels
-        for handle in sorted((levels.keys() | self._sources.keys()) & here.keys()):
+        for handle in filter(here.__contains__, sorted(levels.keys() | self._sources.keys())):
             local, sources = here[handle], self._sources.get(handle, [])
             is_new = local > self._first_handle
             for source in sources if is_new else ():

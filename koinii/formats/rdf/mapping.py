@@ -71,6 +71,8 @@ class Quads:
         self._graphs: defaultdict[str, list[str]] = defaultdict(list)
         self.count = 0
         """How many sentexes have been described."""
+        self.true_until = DOOM
+        """When a period next begins or ends, so that a status may change without a commit."""
 
     def __iter__(self) -> Iterator[bytes]:
         selection = self._selection
@@ -101,6 +103,9 @@ class Quads:
         view = self._selection.view
         at = view.at
         assert at is not None
+        if not sentex.timeless:
+            bounds = (self.true_until, *sentex.period, *sentex.held)
+            self.true_until = min(bound for bound in bounds if bound > at)
         if not sentex.holds_at(at):
             start, end = sentex.period
             return "expired" if at >= end else "pending" if at < start else "defeated"

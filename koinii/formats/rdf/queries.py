@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from contexts.commits import AsOf
 from contexts.errors import KoiniiError, excerpt
 from contexts.terms import Symbol, normal_text
-from koinii.formats.rdf.mapping import Quads
+from koinii.formats.rdf.copies import copy_of
 from koinii.formats.rdf.names import PREFIXES
 from koinii.formats.rdf.results import SparqlResult, to_value
 from koinii.formats.selection import Selection
@@ -45,9 +45,9 @@ def sparql(
 ) -> SparqlResult:
     """Run a SELECT, ASK, CONSTRUCT or DESCRIBE query, with `PREFIXES` declared.
 
-    Each call copies what `context` sees into memory first.
+    It runs on a copy in memory of what `context` sees, which serves again until the next commit.
     """
-    from pyoxigraph import RdfFormat, Store
+    from pyoxigraph import Store
 
     if not isinstance(query, str):
         raise KoiniiError("bad-input", f"A query is text, not a {type(query).__name__}.")
@@ -61,10 +61,8 @@ def sparql(
             "read-only",
             f"{update[1].upper()} would change the data, and SPARQL here only reads; make a move.",
         )
-    store = Store()
-    on_a_deep_stack(lambda: _check(store, query))
-    for page in Quads(Selection(kb.engine, context, as_of)):
-        store.load(page, RdfFormat.N_QUADS, lenient=True)
+    on_a_deep_stack(lambda: _check(Store(), query))
+    store = copy_of(Selection(kb.engine, context, as_of))
     return on_a_deep_stack(lambda: _run(store, query))
 
 

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from koinii.formats.rdf import sparql
+from koinii.formats.rdf import copies, sparql
 
 
 def test_each_form_of_query(kb, atlas, clock):
@@ -69,3 +69,29 @@ def test_bad_queries_are_refused(kb, refused):
     refused("syntax", sparql, kb, "ASK " + "{" * 40_000)
     refused("too-large", sparql, kb, " " * 60_000)
     refused("bad-input", sparql, kb, None)
+
+
+def test_a_copy_serves_again_only_while_it_is_true(kb, atlas, clock, monkeypatch):
+    made, quads = [], copies.Quads
+    monkeypatch.setattr(copies, "Quads", lambda selection: made.append(1) or quads(selection))
+    query = "SELECT ?what { GRAPH ?g { ?what a ?kind } FILTER(CONTAINS(STR(?kind), 'server')) }"
+
+    def count(reader=kb, **options):
+        return len(sparql(reader, query, **options).rows), len(made)
+
+    secret = atlas.claim("(server Prod)")
+    atlas.claim("(server Test)", valid_until="2026-06-02")
+    assert count() == count() == (2, 1)
+    clock.advance(days=2)
+    assert count() == count() == (1, 2)
+    with kb.preview():
+        atlas.claim("(server Undone)")
+        assert count() == (2, 3)
+    atlas.claim("(server Other)")
+    assert count() == (2, 4)
+    kb.governance.grant("reader", "read", channel="CxDeploy")
+    reader, then = kb.acting_as("reader"), kb.head
+    assert count(reader, as_of=then) == count(reader, as_of=then) == (2, 5)
+    kb.governance.classify(secret, "secret")
+    assert count(as_of=then) == (2, 6)
+    assert count(reader, as_of=then) == (1, 7)
