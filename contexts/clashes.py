@@ -11,7 +11,7 @@ from contexts.rules import rule_key
 from contexts.sentences import Literal, key_of, key_prefix
 from contexts.sentex import MONOTONIC, Sentex
 from contexts.spans import ALWAYS, NEVER, Spans, both, either
-from contexts.terms import List, Symbol, Term, show
+from contexts.terms import LARGEST_HANDLE, List, Symbol, Term, show
 from contexts.theory import Theory
 from contexts.view import View
 
@@ -237,11 +237,28 @@ def declared_clashes(view: View, contexts: Collection[str] | None = None) -> lis
 
 def clashes(view: View, context: str | None = None) -> list[Clash]:
     """Every pair that clashes; given a context, those whose two sides it sees."""
+    return _clashes(view, context, view.rows.negated_keys(0))
+
+
+def conflicts(view: View, context: str | None = None) -> list[Clash]:
+    """The clashes in which both sides are monotonic. Few negations are, and they have an index."""
+    if view.rows.as_of is None:
+        found = view.rows.store.rows(
+            "SELECT lookup FROM sentexes WHERE belief = 2 AND removed IS NULL AND negated + 0 = 1"
+        )
+        candidates = _clashes(view, context, [(LARGEST_HANDLE, {row[0] for row in found})])
+    else:
+        candidates = clashes(view, context)
+    return [clash for clash in candidates if clash.is_conflict]
+
+
+def _clashes(view: View, context: str | None, keys: Iterable[tuple[int, set[str]]]) -> list[Clash]:
     lattice = view.theory.lattice
     seen = None if context is None else lattice.seen_by(context)
     found = [
         Clash(NEGATION, positive, negative)
-        for positives, negatives in negation_sides(view.rows, seen)
+        for _, splits in negation_batches(view.rows, seen, keys)
+        for positives, negatives in splits
         for positive in positives
         for negative in negatives
         if overlap(view, positive, negative)

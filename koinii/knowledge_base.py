@@ -8,7 +8,7 @@ from contexts import retries, search
 from contexts.access.permissions import forbidden
 from contexts.access.restricted import RestrictedEngine
 from contexts.checks import check_handle, not_found, require
-from contexts.clashes import Clash, clashes
+from contexts.clashes import Clash, clashes, conflicts
 from contexts.commits import AsOf, resolve_as_of
 from contexts.engine import Engine, Retraction
 from contexts.errors import KoiniiError
@@ -254,8 +254,7 @@ class KnowledgeBase:
     ) -> list[Clash]:
         """As `contradictions`, for pairs that are both monotonic."""
         with self.engine.reading:
-            found = clashes(self.engine.view(as_of, at), _optional(context))
-        return [c for c in found if c.is_conflict]
+            return conflicts(self.engine.view(as_of, at), _optional(context))
 
     def why(self, handle: int, *, as_of: AsOf | None = None, at: When | None = None) -> "Proof":
         """The proof tree down to who said what, or what defeats it. Print it to see it drawn."""

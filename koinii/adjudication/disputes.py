@@ -94,6 +94,11 @@ def opposed(
         del found[:ready]
 
 
+def meeting_in(view: View, seen: frozenset[str] | None) -> Callable[[str, str], bool]:
+    """All that one context sees are set against each other; otherwise, any with a common viewer."""
+    return view.theory.lattice.have_common_viewer if seen is None else lambda one, other: True
+
+
 def _begun(sides: Sides) -> int:
     return sides[2][0].handle
 
@@ -117,12 +122,10 @@ def disputes_in(
     after: int = 0,
     engine: Engine | None = None,
 ) -> Page[Dispute]:
-    lattice = view.theory.lattice
-    seen = None if context is None else lattice.seen_by(context)
-    meet = lattice.have_common_viewer if seen is None else lambda one, other: True
+    seen = None if context is None else view.theory.lattice.seen_by(context)
     groups: list[Sides] = []
     truncated = False
-    for sides in opposed(view, meet, seen, after, engine):
+    for sides in opposed(view, meeting_in(view, seen), seen, after, engine):
         # One counterclaim can begin several disputes, and the cursor cannot come between them.
         if truncated := len(groups) >= (limit or inf) and _begun(sides) > _begun(groups[-1]):
             break

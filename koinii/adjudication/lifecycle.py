@@ -160,5 +160,5 @@ def _as_disputes(kb: "KnowledgeBase", channel: str, found: list[Sides]) -> list[
         return frozenset({kind, *keys})
 
     marked = {subject(*sides) for sides in found}
-    disputes = disputes_in(kb.engine.view(), channel) if marked else []
+    disputes = disputes_in(kb.engine.view(), channel, engine=kb.engine) if marked else []
     return [d for d in disputes if subject(d.kind, d.claims, d.counterclaims) in marked]

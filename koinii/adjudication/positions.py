@@ -10,7 +10,7 @@ from contexts.reasoning.grounding import Region, groundless, region_from
 from contexts.sentex import Sentex
 from contexts.spans import both
 from contexts.view import View
-from koinii.adjudication.disputes import Dispute, describe, disputes_in, opposed
+from koinii.adjudication.disputes import Dispute, describe, meeting_in, opposed
 from koinii.conversation.moves import op_of, target_of
 from koinii.conversation.preview import rolled_back
 from koinii.vocabulary import CONTESTED
@@ -53,7 +53,7 @@ def convene(kb: "KnowledgeBase", channels: Iterable[str]) -> list[Dispute]:
             view = engine.view()
             found = [
                 (kind, pro, con)
-                for kind, pro, con in opposed(view, apart, everything)
+                for kind, pro, con in opposed(view, apart, everything, engine=engine)
                 if any(apart(one.context, other.context) for one in pro for other in con)
             ]
             return {(d.kind, d.sentence.text): d for d in describe(view, found, everything)}
@@ -77,9 +77,11 @@ def contested_conclusions(kb: "KnowledgeBase", context: str | None) -> list[Cont
     engine = kb.engine
     with engine.reading:
         view = engine.view()
-        sides = {
-            s.handle: s for d in disputes_in(view, context) for s in d.claims + d.counterclaims
-        }
+        if not engine.store.rows("SELECT 1 FROM supports LIMIT 1"):
+            return []
+        seen = None if context is None else view.theory.lattice.seen_by(context)
+        disputes = opposed(view, meeting_in(view, seen), seen, engine=engine)
+        sides = {sentex.handle: sentex for _, pro, con in disputes for sentex in pro + con}
         seeds = {support.conclusion for support in engine.supports.resting_on(sides)}
         region = region_from(view.rows, engine.supports, seeds, past_assertions=False)
         premises = view.rows.many({p for support in region.supports for p in support.premises})

@@ -18,7 +18,8 @@ from koinii.shortlists.questions import possibly_open
 _FIRST_WINDOW = 256
 _MOST_LOADED = 256
 _REPLIES_IN_RANGE = (
-    "SELECT handle FROM sentexes AS move WHERE handle > ? AND handle <= ? AND target + 0 > 0 "
+    "SELECT handle FROM sentexes AS move WHERE handle > ? AND handle <= ? "
+    "AND coalesce(target, 0) > 0 "
     "AND (SELECT context FROM sentexes WHERE handle = move.target AND removed IS NULL) = ?"
 )
 _REPLIES_BY_TARGET = (

@@ -44,7 +44,7 @@ _GONE = (
     f"SELECT context, handle, target, predicate = '{QUERIES}' FROM {REMOVED_SINCE} "
     f"AND predicate IN ('{QUERIES}', '{ANSWERS}')"
 )
-_TARGETS = f"SELECT target FROM {{}} AND predicate || '' = '{ANSWERS}' AND target + 0 > 0"
+_TARGETS = f"SELECT target FROM {{}} AND predicate || '' = '{ANSWERS}' AND coalesce(target, 0) > 0"
 _IN_RANGE = f"SELECT handle FROM sentexes WHERE handle > ? AND handle <= ? AND {IS_QUESTION}"
 _BY_CONTEXT = (
     f"SELECT handle FROM sentexes WHERE predicate = '{QUERIES}' AND handle > ? AND handle <= ? "

@@ -50,7 +50,8 @@ class Debate:
         sentexes = view.rows.where_in(
             f"predicate <> ? AND {IN_CONTEXTS}", contexts, vocabulary.CONTESTED
         )
-        handles = [sentex.handle for sentex in sentexes]
+        derives = view.rows.store.rows("SELECT 1 FROM supports LIMIT 1")
+        handles = [sentex.handle for sentex in sentexes] if derives else []
         self._supports: dict[int, list[Support]] = defaultdict(list)
         for support in supports_of(view.rows.store, handles, view.rows.as_of):
             if contains(support.during, at):
