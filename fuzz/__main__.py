@@ -13,7 +13,11 @@ import atheris
 
 from fuzz.mutations import changed_json
 
-with atheris.instrument_imports(include=["contexts", "kip_bridge", "koinii"]):
+# Coverage of what only stores or verifies would slow each run, and guide nothing.
+_PLAIN = ["contexts.integrity", "contexts.store", "kip_bridge.integrity", "koinii.formats.rdf"]
+
+with atheris.instrument_imports(include=["contexts", "kip_bridge", "koinii"], exclude=_PLAIN):
+    from fuzz.importing import Importing
     from fuzz.readers import READERS
 
     if len(sys.argv) < 3 or sys.argv[1] not in READERS:
@@ -26,6 +30,7 @@ with atheris.instrument_imports(include=["contexts", "kip_bridge", "koinii"]):
         # Koinii imports much of itself on first use.
         reader.read(seed)
 
+Importing.verify_every = 100
 found = set()
 
 

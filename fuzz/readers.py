@@ -18,6 +18,7 @@ import orjson
 
 import kip_bridge
 import koinii
+from fuzz.importing import Importing, Undo
 from fuzz.operations import requests
 from kip_bridge.capsules.api import Capsules
 from kip_bridge.capsules.integrity import seal
@@ -60,10 +61,6 @@ class Reader(NamedTuple):
     seeds: Callable[[], list[bytes]]
 
 
-class _Undo(Exception):
-    pass
-
-
 @cache
 def _talk():
     writer = Writer(open_kb(max_firings=500), 0)
@@ -78,32 +75,27 @@ def _talk():
 def _tried(work):
     """Each input meets the same knowledge base."""
     kb = _talk()
-    with suppress(_Undo, koinii.KoiniiError), kb.transaction():
+    with suppress(Undo, koinii.KoiniiError), kb.transaction():
         work(kb)
         for hook in reversed(kb.engine.journal.before_commit):
             hook()
-        raise _Undo
+        raise Undo
 
 
-def _into_new(work):
-    with open_kb(max_firings=500) as kb:
-        try:
-            work(kb)
-        except koinii.KoiniiError:
-            assert kb.head == 1, "a refusal changed the knowledge base"
-            return None
-        # What can be stored can be read.
-        kb.moves(), kb.disputes()
-        for format in ("jsonl", "nquads"):
-            export(kb, io.BytesIO(), format)
-        return kb.check()
+_into_new, _into_used = Importing(), Importing(used=True)
 
 
-def _imported(name, data):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, name)
-        path.write_bytes(data)
-        return _into_new(lambda kb: import_files(kb, path, context="CxFuzz"))
+@cache
+def _folder():
+    return tempfile.TemporaryDirectory()
+
+
+def _imported(name, data, into=_into_new):
+    path = Path(_folder().name, name)
+    # Truncating a file makes some file systems flush it.
+    path.unlink(missing_ok=True)
+    path.write_bytes(data)
+    return into(lambda kb: import_files(kb, path, context="CxFuzz"))
 
 
 def _sound(report):
@@ -163,7 +155,7 @@ def capsules(data):
     return _sound(_into_new(lambda kb: Capsules(kb).import_(capsule, install_schema=True)))
 
 
-def archives(data):
+def archives(data, into=_into_new):
     with suppress(Exception):
         check, lines = 0, []
         for entry in map(orjson.loads, data.splitlines()):
@@ -172,13 +164,33 @@ def archives(data):
             lines.append(orjson.dumps(entry | {"check": f"{check:08x}"}))
         data = b"\n".join(lines)
     # A forged archive may hold beliefs that its reasons do not give. The check must only finish.
-    return _imported("archive.jsonl", data)
+    return _imported("archive.jsonl", data, into)
 
 
-def _archive():
-    output = io.BytesIO()
-    export(_talk(), output, "jsonl")
-    return [output.getvalue()]
+@cache
+def _short_talk():
+    kb = open_kb()
+    atlas, boreas = (kb.channel("CxDeploy").join(name) for name in ("Atlas", "Boreas"))
+    kb.assert_("(exceptWhen (old ?x) (implies (up ?x) (ready ?x)))", "CxDeploy")
+    boreas.dispute(claim := atlas.claim("(up Prod)", valid_from="2026-01-01"), reason="No.")
+    kb.governance.classify(atlas.revise(claim, "(up Test)", key="k"), "secret")
+    return kb
+
+
+def _archives():
+    """The short one is three times as quick to try."""
+    outputs = {_short_talk(): io.BytesIO(), _talk(): io.BytesIO()}
+    for kb, output in outputs.items():
+        export(kb, output, "jsonl")
+    return [output.getvalue() for output in outputs.values()]
+
+
+def _capsules():
+    kb = open_kb()
+    atlas, boreas = (kb.channel("CxDeploy").join(name) for name in ("Atlas", "Boreas"))
+    boreas.dispute(atlas.claim("(uses Prod Postgres)"), reason="No.")
+    whole = Capsules(_talk()).export(include_schema=True)
+    return [orjson.dumps(Capsules(kb).export()), orjson.dumps(whole)]
 
 
 def _envelopes():
@@ -222,13 +234,12 @@ READERS = {
     "kip-packages": Reader(
         kip_packages, lambda: [orjson.dumps(PACKAGE).replace(b"people", b"others")]
     ),
-    "capsules": Reader(
-        capsules, lambda: [orjson.dumps(Capsules(_talk()).export(include_schema=True))]
-    ),
+    "capsules": Reader(capsules, _capsules),
     "transcripts": Reader(lambda data: _sound(_imported("a.jsonl", data)), _files("deploy.jsonl")),
     "operations": Reader(operations, _operations),
     "aif": Reader(lambda data: _sound(_imported("a.json", data)), _files("mill-street.json")),
-    "archives": Reader(archives, _archive),
+    "archives": Reader(archives, _archives),
+    "merges": Reader(lambda data: archives(data, _into_used), _archives),
     "spreadsheets": Reader(
         lambda data: _sound(_imported("a.csv", data)), _files("temporal/ferries.csv")
     ),

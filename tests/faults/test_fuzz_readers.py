@@ -1,11 +1,22 @@
 """The fuzzers' readers, without atheris: their seeds, and a few changes to each."""
 
+from operator import methodcaller
+
 import pytest
 
+from fuzz.importing import Importing
 from fuzz.mutations import changed_json
 from fuzz.readers import READERS
 
-IMPORTERS = ("knowledge-files", "capsules", "transcripts", "aif", "archives", "spreadsheets")
+IMPORTERS = (
+    "knowledge-files",
+    "capsules",
+    "transcripts",
+    "aif",
+    "archives",
+    "merges",
+    "spreadsheets",
+)
 
 
 @pytest.mark.parametrize("name", IMPORTERS)
@@ -21,3 +32,11 @@ def test_changed_input_is_read_or_refused(name):
     for seed in seeds():
         for number in range(5):
             read(changed_json(seed, number) or seed[: len(seed) * number // 5])
+
+
+def test_an_import_is_verified_when_it_stores_a_new_shape():
+    into = Importing()
+    into.verify_every = 100
+    sentences = ["(p A)", "(p A)", "(p B)", '(p "B")', "(p ?x)"]
+    reports = [into(methodcaller("assert_", sentence, "CxA")) for sentence in sentences]
+    assert [report is not None for report in reports] == [True, True, False, True, False]
