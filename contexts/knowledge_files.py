@@ -7,7 +7,6 @@ monotonic strength.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from contexts.engine import Engine
 from contexts.errors import KoiniiError
 from contexts.names import context_name
 from contexts.reader import read_all
@@ -44,14 +43,3 @@ def read_entries(text: str, context: str | None = None) -> Iterator[Entry]:
         except KoiniiError as error:
             raise at_line(line, error) from None
         yield Entry(line, literal, context, level)
-
-
-def load(engine: Engine, text: str, context: str | None = None, creator: str | None = None) -> int:
-    """Assert a file's sentences, and return how many it has."""
-    entries = list(read_entries(text, context))
-    for line, literal, where, level in entries:
-        try:
-            engine.assert_(literal, where, creator, level)
-        except KoiniiError as error:
-            raise at_line(line, error) from None
-    return len(entries)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from contexts.errors import KoiniiError
-from contexts.journal import Journal
+from contexts.journal import BLOCK, Journal
 from contexts.leaves import STRING, read_string
 from contexts.limits import MAX_SEARCH_WORDS
 from contexts.names import RECORDS_PREFIX
@@ -18,7 +18,6 @@ from contexts.store import Row, Store
 from contexts.store.schema import MOVE_WORDS
 from contexts.words import fold, query_words, words_of_each
 
-_BLOCK = 128
 _strings = re.compile(STRING)
 # What is searched is what was said: not handles, nor the head of a reply that says nothing more.
 _scaffolding = re.compile(r"\((?:sentexHandle \d+\)|(?<=^\()(?:not \()?statement )")
@@ -37,7 +36,7 @@ def _said(text: str) -> str:
 
 
 def indexed_through(last_handle: int) -> int:
-    return last_handle - last_handle % _BLOCK
+    return last_handle - last_handle % BLOCK
 
 
 def word_entries(store: Store, after: int, through: int) -> list[tuple[int, str]]:
@@ -50,13 +49,13 @@ def _entries(moves: list[Row]) -> list[tuple[int, str]]:
 
 
 def index_moves(store: Store, after: int, through: int) -> None:
-    for start in range(after, through, 16 * _BLOCK):
-        entries = word_entries(store, start, min(through, start + 16 * _BLOCK))
+    for start in range(after, through, 16 * BLOCK):
+        entries = word_entries(store, start, min(through, start + 16 * BLOCK))
         store.index_words(MOVE_WORDS, entries)
 
 
 def index_new_moves(journal: Journal) -> None:
-    if journal.last_handle // _BLOCK != journal.head_handle // _BLOCK:
+    if journal.last_handle // BLOCK != journal.head_handle // BLOCK:
         done, due = indexed_through(journal.head_handle), indexed_through(journal.last_handle)
         index_moves(journal.store, done, due)
 

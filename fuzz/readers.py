@@ -77,7 +77,7 @@ def _tried(work):
     kb = _talk()
     with suppress(Undo, koinii.KoiniiError), kb.transaction():
         work(kb)
-        for hook in reversed(kb.engine.journal.before_commit):
+        for hook in kb.engine.journal.before_commit + kb.engine.journal.each_block:
             hook()
         raise Undo
 

@@ -6,15 +6,15 @@ from koinii.shortlists.circles import Circles
 from koinii.shortlists.tables import EXTENSION, NAMES, NOWHERE, VERSION_1, Reach, reach_of
 
 BLOCK = 1024
-"""A power of two."""
+"""A power of two, and a multiple of the journal's."""
 _HANDLES_AT_ONCE = 8192
 
 
 def keep_up(engine: Engine) -> None:
-    """Have this connection's commits update the lists, after every other hook has written."""
+    """Have this connection's commits update the lists."""
     journal = engine.journal
 
-    def before_commit() -> None:
+    def if_due() -> None:
         # Retractions take no handles, so a block of commits counts too.
         if (
             journal.last_handle ^ journal.head_handle >= BLOCK
@@ -24,7 +24,7 @@ def keep_up(engine: Engine) -> None:
             update(engine, Reach(journal.last_handle, journal.commit))
 
     journal.on_rollback(lambda: journal.cache.pop(Circles, None))
-    journal.before_commit.insert(0, before_commit)
+    journal.each_block.append(if_due)
 
 
 def update(engine: Engine, now: Reach, *, afresh: bool = False) -> None:

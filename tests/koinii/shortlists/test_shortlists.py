@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import kip_bridge
 import koinii
+from contexts import journal
 from contexts.purge import purge
 from koinii.adjudication.disputes import disputes_in
 from koinii.conversation.moves import op_of, target_of
@@ -157,6 +159,7 @@ def tell(location, seed, chapters):
         pytest.MonkeyPatch.context() as patch,
     ):
         patch.setattr(upkeep, "BLOCK", 2 ** (2 + seed % 4))
+        patch.setattr(journal, "BLOCK", 4)
         story = Story([first, second], clock, seed)
         for _ in range(chapters):
             story.run(25)
@@ -220,6 +223,15 @@ def test_check_finds_and_repairs_each_table(kb, deploy, atlas, settled, damage):
         assert kb.check(repair=True).ok, table
         assert [move.handle for move in atlas.inbox().questions] == [settled]
         assert len(deploy.disputes()) == 1
+
+
+def test_the_lists_reach_past_what_the_mirror_writes(kb, deploy, atlas, settled):
+    kip_bridge.Nexus(kb)
+    with kb.transaction():
+        for number in range(300):
+            atlas.claim(f"(p {number})")
+    assert reach_of(kb.engine).handle == kb.engine.journal.last_handle
+    assert len(deploy.disputes()) == 301 and kb.check().ok
 
 
 def test_a_purge_erases_the_key_of_a_lone_rebuttal(kb, settled):
