@@ -114,13 +114,36 @@ def _edit_links(plan: Plan, draft: Element, edits: ast.Edits, targets: tuple[Tar
         end = plan.find(plan.value(link.target, target), f"The target of {field.name}")
         removed.setdefault(field, []).extend(plan.snapshot.merged_with(end["id"]))
     for field in {**added, **removed}:
-        _edit_field(plan, draft, field, added.get(field, []), removed.get(field, []))
-        _note_links(plan, targets[0], field, added.get(field, []), removed.get(field, []))
+        links = added.get(field, []), removed.get(field, [])
+        _edit_field(plan, draft, targets[0], field, *links)
+        _note_links(plan, targets[0], field, *links)
+
+
+class Order:
+    """One element's ordered field, as all the clauses of a statement edit it together.
+
+    An index is a place in the final order, so it does not matter which clause comes first.
+    """
+
+    def __init__(self, field: StructuralField, original: list[str]) -> None:
+        self._field, self._original = field, original
+        self._added: list[tuple[str, object]] = []
+        self._removed: list[str] = []
+
+    def edit(self, added: list[tuple[str, object]], removed: list[str]) -> list[str]:
+        self._added += added
+        self._removed += removed
+        return self._field.edit(self._original, self._added, self._removed, unfinished=True)
+
+    def check(self) -> None:
+        """Refuse a gap, once the last clause has been applied."""
+        self._field.edit(self._original, self._added, self._removed)
 
 
 def _edit_field(
     plan: Plan,
     draft: Element,
+    target: Target,
     field: StructuralField,
     added: list[tuple[str, Json]],
     removed: list[str],
@@ -135,7 +158,12 @@ def _edit_field(
     holder = draft if field.core else draft.get("structural", {})
     key = field.name if field.core else plan.tx.schema.key_in(holder, field)
     current = [reference["id"] for reference in listed(holder.get(key))]
-    ids = field.edit(current, [(end, options.get("index")) for end, options in added], removed)
+    placed: list[tuple[str, object]] = [(end, options.get("index")) for end, options in added]
+    if field.ordered:
+        order = plan.orders.setdefault((target.id, key), Order(field, current))
+        ids = order.edit(placed, removed)
+    else:
+        ids = field.edit(current, placed, removed)
     references = [{"id": each} for each in ids]
     single = field.core and field.maximum == 1 and len(references) == 1
     put(holder, key, references[0] if single else references)
@@ -151,10 +179,8 @@ def _note_links(
     removed: list[str],
 ) -> None:
     path = ("structural", field.name)
-    for end, options in added:
+    for end, _ in added:
         plan.assign(target.id, (*path, end), True)
-        if "index" in options:
-            plan.assign(target.id, (*path, options["index"]), end)
     if field.maximum == 1 and added:
         plan.assign(target.id, path, [end for end, _ in added])
     for end in removed:

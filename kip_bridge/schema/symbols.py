@@ -88,8 +88,13 @@ class StructuralField(Symbol):
         current: Sequence[str],
         add: Iterable[tuple[str, object]] = (),
         remove: Iterable[str] = (),
+        *,
+        unfinished: bool = False,
     ) -> list[str]:
-        """The target ids after one statement. `add` pairs each id with its index, or None."""
+        """The target ids after one statement. `add` pairs each id with its index, or None.
+
+        While the statement is `unfinished`, a later clause may yet fill a gap.
+        """
         add = list(add)
         placed = self._positions(add)
         dropped = {*remove, *placed.values()}
@@ -99,7 +104,7 @@ class StructuralField(Symbol):
         moved = set(placed.values())
         targets = list(dict.fromkeys([*targets, *(t for t in appended if t not in moved)]))
         for index in sorted(placed):
-            if index > len(targets):
+            if index > len(targets) and not unfinished:
                 raise violation(
                     f"index {index} leaves a gap in {self.name}; use 0 to {len(targets)}"
                 )

@@ -70,6 +70,35 @@ def test_ordered_fields_stay_dense(kip):
     kip.refuses("DuplicateMutationTarget", both)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_index_is_a_place_in_the_order_that_the_whole_statement_leaves(kip, order):
+    def block(*edits):
+        return f"MUTATE {{ {' '.join(f'UPDATE :carol {each}' for each in edits[::order])} }}"
+
+    def at(name, index):
+        return f'SET STRUCTURAL {{ ("parts", :{name}) {{index: {index}}} }}'
+
+    kip(block(at("tea", 0), at("coffee", 1), at("bob", 2)))
+    assert kip(PARTS) == ["Tea", "Coffee", "Bob"]
+    kip(block(at("alice", 1), 'UNSET STRUCTURAL { ("parts", :tea) }'))
+    assert kip(PARTS) == ["Coffee", "Alice", "Bob"]
+    kip(block(at("bob", 0), at("coffee", 1)))
+    assert kip(PARTS) == ["Bob", "Coffee", "Alice"]
+    for edits in (
+        (at("tea", 3), 'UNSET STRUCTURAL { ("parts", :bob) }'),
+        (at("tea", 0), at("alice", 0)),
+        (at("tea", 0), at("tea", 1)),
+    ):
+        kip.refuses("ConstraintViolation", block(*edits))
+
+
+def test_a_later_clause_fills_a_gap_in_a_new_element(kip):
+    kip("""MUTATE {
+        CREATE CONCEPT ?new { TYPE "Thing" SET STRUCTURAL { ("parts", :tea) {index: 1} } }
+        UPDATE ?new SET STRUCTURAL { ("parts", :coffee) } }""")
+    assert kip.read("new", '.structural["parts"]') == [{"id": "C-5"}, {"id": "C-4"}]
+
+
 def test_a_single_valued_field_is_replaced(kip):
     for owner in ("alice", "bob"):
         kip(f'UPDATE :tea SET STRUCTURAL {{ ("owner", :{owner}) }}')
