@@ -49,7 +49,8 @@ def move(tx: Transaction, element_id: str, state: str, by: str | None = None) ->
         return
     kind, sources = MOVES.get(state, ("", ()))
     if element["kind"] == kind and status_of(element) == state:
-        if by is None or {"id": by} in element["lifecycle"][LINEAGE[kind][1]]:
+        # A principal is not shown a successor that it cannot read.
+        if by is None or {"id": by} in element["lifecycle"].get(LINEAGE[kind][1], ()):
             return
         if kind == "evidence":
             raise KipError("EvidenceCorrectionConflict", f"{element_id} is corrected already.")

@@ -281,3 +281,13 @@ def test_an_edit_keeps_the_references_that_its_writer_cannot_see(kip, atlas):
     atlas('UPDATE :thing SET FIELDS {name: "Production"} SET STRUCTURAL { ("tags", :me) }')
     tags = 'FIND(?t.name) WHERE { STRUCTURAL (:thing, "tags", ?t) }'
     assert kip(tags) == ["Tea", "Atlas"] and atlas(tags) == ["Atlas"]
+
+
+def test_superseding_again_does_not_reveal_a_hidden_successor(kip, member):
+    atlas = member(kip.kb, "Atlas", "CxCommons")
+    claim = 'ASSERT ?%s (:me, "timezone", "%s") {by: :me, mode: "stated"}'
+    atlas(claim % ("old", "+01:00"))
+    atlas(claim % ("new", "+02:00") + " SUPERSEDING :old")
+    kip.nexus.classify(atlas.ids["new"], "secret")
+    again = atlas.refused(claim % ("third", "+03:00") + " SUPERSEDING :old")
+    assert again.code == "InvalidLifecycleTransition" and atlas.ids["new"] not in again.message
