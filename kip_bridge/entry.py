@@ -10,18 +10,13 @@ from kip_bridge.bridge import tables
 from kip_bridge.bridge.bridge import Bridge
 from kip_bridge.governance.gate import Gate, only_reads
 from kip_bridge.opening import bridge_of
-from kip_bridge.reading_copy import edition_of, reading_copy
+from kip_bridge.reading_copy import reading_copy
 from kip_bridge.store.snapshot import Principal
 
 
 class Entry(NamedTuple):
     bridge: Bridge
     principal: Principal
-
-    @property
-    def lasts(self) -> bool:
-        """A copy serves for one call only."""
-        return not edition_of(self.bridge.space.engine)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,26 +27,31 @@ class Visitor:
     channel: str | None
     agent: str | None
 
-    def needs_a_copy(self) -> bool:
+    def enter(self) -> Entry | None:
+        """The first who may write attaches KIP. None if it is still not attached."""
         engine = self.engine
         with engine.reading:
-            if engine.extension_version(tables.EXTENSION):
-                return False
-            return self.principal.read_only or only_reads(engine)
+            bridge = bridge_of(engine) if engine.extension_version(tables.EXTENSION) else None
+            if bridge is None and not self._may_write():
+                return None
+        try:
+            return self._at(bridge or bridge_of(engine), self.principal)
+        except KoiniiError as error:
+            if error.code != "read-only":
+                raise
+            return None
 
-    def enter(self) -> Entry:
-        """The first who may write attaches KIP, unless the store itself cannot be written."""
-        engine, principal = self.engine, self.principal
-        if not self.needs_a_copy():
-            try:
-                return self._at(bridge_of(engine), principal)
-            except KoiniiError as error:
-                if error.code != "read-only":
-                    raise
-            principal = principal._replace(read_only=True)
-        with engine.reading:
-            bridge = bridge_of(reading_copy(engine.owner))
+    def enter_a_copy(self) -> Entry:
+        """It serves for one call only."""
+        with self.engine.reading:
+            bridge, principal = bridge_of(reading_copy(self.engine.owner)), self.principal
+            # Then it is the store that cannot be written, and no write must go to the copy.
+            if self._may_write():
+                principal = principal._replace(read_only=True)
         return self._at(bridge, principal)
+
+    def _may_write(self) -> bool:
+        return not (self.principal.read_only or only_reads(self.engine))
 
     def _at(self, bridge: Bridge, principal: Principal) -> Entry:
         engine = self.engine

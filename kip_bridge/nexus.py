@@ -53,18 +53,11 @@ class Nexus:
         principal = Principal(OWNER, None, space_id_for(name), read_only)
         named = None if channel is None else context_name(channel)
         self._visitor = Visitor(engine, principal, named, agent)
-        self._entry: Entry | None = None
-        # A reader's copy is made, or refused, when it asks something.
-        if not self._visitor.needs_a_copy():
-            self._enter()
+        self._entry = self._visitor.enter()
 
     def _enter(self) -> Entry:
-        if self._entry:
-            return self._entry
-        entry = self._visitor.enter()
-        if entry.lasts:
-            self._entry = entry
-        return entry
+        self._entry = self._entry or self._visitor.enter()
+        return self._entry or self._visitor.enter_a_copy()
 
     @property
     def space(self) -> Space:

@@ -14,7 +14,7 @@ import orjson
 
 from contexts.access.sight import Sight
 from kip_bridge.bridge.pairs import number_of
-from kip_bridge.governance.visibility import WHOLE, Seen, Visibility
+from kip_bridge.governance.visibility import WHOLE, Seen, Visibility, visibility_for
 from kip_bridge.schema import Environment
 from kip_bridge.schema.values import Json
 from kip_bridge.store.elements import KINDS, LETTERS, Element, is_id
@@ -104,9 +104,7 @@ class Census:
             # Those on their parts too, so that a change to one of these is noticed.
             for element_id, verdict in watched.verdicts():
                 if self._mark(element_id) == _UNKNOWN:
-                    if element_id in watched.fleeting:
-                        self._fleeting.add(element_id)
-                    self._note(element_id, verdict)
+                    self._note(element_id, verdict, fleeting=element_id in watched.fleeting)
 
     def hides_any(self, kind: str) -> bool:
         return _HIDDEN in self._marks[LETTERS[kind]]
@@ -147,7 +145,12 @@ class Census:
     def _mark(self, element_id: str) -> int:
         return self._marks[element_id[0]][int(element_id[2:]) - 1]
 
-    def _note(self, element_id: str, verdict: Seen | None) -> None:
+    def _note(self, element_id: str, verdict: Seen | None, *, fleeting: bool) -> None:
+        if fleeting:
+            self._fleeting.add(element_id)
+            if verdict and verdict.bare:
+                # Where a reply leads back to the element, its first witness depends on who asks.
+                verdict = visibility_for(self._bridge, self._sight).of(element_id)
         mark = _HIDDEN if verdict is None else _WHOLE
         if verdict and verdict.bare:
             columns = indexed_values(verdict.bare, self._space.schema()[0])
