@@ -67,15 +67,18 @@ class Actors:
             "ON CONFLICT (agent) DO UPDATE SET concept = excluded.concept",
             (agent_key(name), name, concept_id, +made),
         )
-        self._engine.cached(SEATING, dict).pop(concept_id, None)
+        self._seated().pop(concept_id, None)
         self._engine.journal.cache_changed()
 
     def actor_for(self, tx: Transaction, concept_id: str) -> Actor:
         """The agent that speaks for a Concept, and its context in the commons."""
-        known: dict[str, Actor] = self._engine.cached(SEATING, dict)
+        known = self._seated()
         if concept_id not in known:
             known[concept_id] = self._find_actor(tx, concept_id)
         return known[concept_id]
+
+    def _seated(self) -> dict[str, Actor]:
+        return self._engine.cached(SEATING, dict)
 
     def _find_actor(self, tx: Transaction, concept_id: str) -> Actor:
         rows = self._store.rows(
@@ -134,7 +137,7 @@ class Actors:
                 draft["merged_into"] = {"id": concept_id}
                 draft["_system"]["state"] = "merged"
         self.add(name, concept_id)
-        self._engine.journal.cache.pop(SEATING, None)
+        self._seated().clear()
 
     def erase(self, concept_id: str) -> None:
         """Unbind a purged Concept, and take its name off the agent that was made for it."""

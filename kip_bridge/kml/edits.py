@@ -5,6 +5,7 @@ from typing import Any
 
 from kip_bridge.errors import KipError
 from kip_bridge.kml.fields import ROLES, read_field
+from kip_bridge.kml.order import Order
 from kip_bridge.kml.plan import Plan, Target
 from kip_bridge.kql.bindings import MISSING
 from kip_bridge.language import ast
@@ -117,27 +118,6 @@ def _edit_links(plan: Plan, draft: Element, edits: ast.Edits, targets: tuple[Tar
         links = added.get(field, []), removed.get(field, [])
         _edit_field(plan, draft, targets[0], field, *links)
         _note_links(plan, targets[0], field, *links)
-
-
-class Order:
-    """One element's ordered field, as all the clauses of a statement edit it together.
-
-    An index is a place in the final order, so it does not matter which clause comes first.
-    """
-
-    def __init__(self, field: StructuralField, original: list[str]) -> None:
-        self._field, self._original = field, original
-        self._added: list[tuple[str, object]] = []
-        self._removed: list[str] = []
-
-    def edit(self, added: list[tuple[str, object]], removed: list[str]) -> list[str]:
-        self._added += added
-        self._removed += removed
-        return self._field.edit(self._original, self._added, self._removed, unfinished=True)
-
-    def check(self) -> None:
-        """Refuse a gap, once the last clause has been applied."""
-        self._field.edit(self._original, self._added, self._removed)
 
 
 def _edit_field(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from kip_bridge.call import Call
 from kip_bridge.errors import KipError
 from kip_bridge.kml.arithmetic import calculate
+from kip_bridge.kml.order import Order
 from kip_bridge.kql.bindings import MISSING, Ref, Solution, identity
 from kip_bridge.kql.planner import Plan as Where
 from kip_bridge.kql.query import Query
@@ -45,7 +46,7 @@ class Plan:
         self.retried: set[str] = set()
         """The handles whose CLIENT KEY has been used before."""
         self.matched: set[str] = set()
-        self.orders: dict[Hashable, Any] = {}
+        self.orders: dict[Hashable, Order] = {}
         """The edits so far to each ordered field, by element and field."""
         self._assigned: dict[Hashable, Any] = {}
 
