@@ -42,6 +42,7 @@ ROWS = {
         "ARTIFACT_BYTES": "Bytes of a capsule",
         "CAPSULE_RECORDS": "Records in a capsule",
         "CAPSULE_SIGNATURES": "Signatures",
+        "SENTEXES_READ_UNATTACHED": "Sentexes, for a reader",
     },
     "koinii.simulation.limits": {
         "MAX_FILE_BYTES": "Bytes of a scenario",

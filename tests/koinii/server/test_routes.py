@@ -84,10 +84,10 @@ def test_kip_shows_an_agents_token_only_its_channel(server, kb, atlas):
 
 def test_a_slow_operation_is_stopped(serve, kb, atlas):
     with kb.transaction():
-        for number in range(400):
+        for number in range(1400):
             atlas.claim(f"(p n{number})")
     remote = serve(query_seconds=0.3).agent()
-    assert refusal(remote.kb.ask, "(and (p ?a) (p ?b) (p ?c) (p ?d))") == "timeout"
+    assert refusal(remote.kb.ask, "(and (p ?a) (p ?b))") == "timeout"
     assert remote.say("Still here.")
 
 
