@@ -1,7 +1,7 @@
 """Every kind of read and write on stores of growing size, in shapes unlike the moves workload.
 
 Prints microseconds a call at each size, without fsync, and how many times slower the last size is
-than the first.
+than 10,000, or else than the first.
 """
 
 import itertools
@@ -111,7 +111,8 @@ def main():
         for size in options.sizes:
             with options.stores.copy(shape, size, options.postgres) as copy:
                 columns[str(size)] = measure(*copy, options.cpu)
-        first, last = (columns[str(options.sizes[end])] for end in (0, -1))
+        first = columns.get("10000") or columns[str(options.sizes[0])]
+        last = columns[str(options.sizes[-1])]
         figures = {
             call: {size: significant(column[call]) for size, column in columns.items()}
             for call in first
