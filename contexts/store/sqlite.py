@@ -36,6 +36,8 @@ class SqliteStore(Store):
         self._closed = False
         self._connection: sqlite3.Connection | None = None
         self._read_header: sqlite_stamp.Reader | None = None
+        self._guard: sqlite3.Connection | None = None
+        """Holds the write lock during a checkpoint."""
         if path is not None and not create and _is_missing(path):
             raise KoiniiError("not-found", f"There is no knowledge base at {path}; check the path.")
         try:
@@ -94,6 +96,8 @@ class SqliteStore(Store):
     def _find_header(self, connection: sqlite3.Connection) -> None:
         if self._path and connection.execute("PRAGMA journal_mode").fetchall() == [("wal",)]:
             self._read_header = sqlite_stamp.header_reader(os.path.realpath(self._path))
+        if self._read_header is not None:
+            connection.execute("PRAGMA wal_autocheckpoint = 0")  # `commit` sees to it.
 
     def stamp(self) -> object:
         connection = self._connection
@@ -114,11 +118,15 @@ class SqliteStore(Store):
 
     def abandon(self) -> None:
         if self._connection is not None:
-            forks.keep_for_ever(self._connection)
-            self._connection, self._execute = None, self._execute_after_reconnecting
+            forks.keep_for_ever((self._connection, self._guard))
+            self._connection = self._guard = None
+            self._execute = self._execute_after_reconnecting
             _in_parents_use.add(os.path.realpath(self._path or ""))
 
     def _disconnect(self) -> None:
+        if self._guard is not None:
+            guard, self._guard = self._guard, None
+            guard.close()
         connection, self._connection = self._connection, None
         self._execute, self._read_header = self._execute_after_reconnecting, None
         if connection is not None:
@@ -162,8 +170,29 @@ class SqliteStore(Store):
 
     def commit(self) -> None:
         self.rows("COMMIT")
+        if self._read_header is not None and sqlite_log.is_full(self._read_header()):
+            self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        """Copy the log into the file while no other connection can commit.
+
+        SQLite's own checkpoints let others write, and before 3.51.3 that can lose a commit
+        (https://sqlite.org/wal.html#the_wal_reset_bug).
+        """
+        # If it is busy or fails, the commit stands in the log, and the next one tries again.
+        with suppress(sqlite3.Error, KoiniiError):
+            if self._guard is None:
+                address = f"{self._address()}?mode=rw"
+                self._guard = sqlite3.connect(address, timeout=0, uri=True, check_same_thread=False)
+            try:
+                self._guard.execute("BEGIN IMMEDIATE")
+                self.rows("PRAGMA wal_checkpoint(PASSIVE)")
+            finally:
+                self._guard.rollback()
 
     def rollback(self) -> None:
+        if self._guard is not None:
+            self._guard.rollback()  # An interrupt may have cut a checkpoint short.
         if self._connection is not None and self._connection.in_transaction:
             self.rows("ROLLBACK")
 

@@ -6,6 +6,7 @@ which SQLite's recovery stops.
 """
 
 import os
+import sys
 from contextlib import suppress
 
 PAGE_BYTES = 2048
@@ -17,6 +18,11 @@ _FRAME_HEADER_BYTES = 24
 _FULL_BYTES = CHECKPOINT_PAGES * (PAGE_BYTES + _FRAME_HEADER_BYTES)
 _FEWEST_WRITES = 8
 _PIECE_BYTES = 2**16
+
+
+def is_full(header: bytes) -> bool:
+    """Given the header of the log's index, which says how many pages the log holds."""
+    return int.from_bytes(header[16:20], sys.byteorder) >= CHECKPOINT_PAGES
 
 
 def is_time_to_lengthen(writes: int) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import koinii
-from contexts.store import schema
+from contexts.store import schema, sqlite_log
 from tests.contexts.store.test_backends import code_of
 
 
@@ -83,3 +83,46 @@ def test_a_log_lengthened_ahead_of_its_commits_is_recovered_whole(path, tmp_path
         Path(f"{copy}-wal").write_bytes(log)
     with koinii.open(copy) as kb:
         assert [move["content"] for move in kb.moves()] == said
+
+
+@pytest.fixture
+def short_log(monkeypatch):
+    monkeypatch.setattr(sqlite_log, "CHECKPOINT_PAGES", 50)
+
+
+def test_no_one_can_commit_during_a_checkpoint(path, short_log):
+    outcomes = []
+
+    def try_to_write(sql):
+        if "wal_checkpoint" in sql:
+            try:
+                other.execute("BEGIN IMMEDIATE").execute("ROLLBACK")
+                outcomes.append("wrote")
+            except sqlite3.OperationalError:
+                outcomes.append("locked out")
+
+    with koinii.open(path) as kb, closing(sqlite3.connect(path, timeout=0)) as other:
+        kb.engine.store._connection.set_trace_callback(try_to_write)
+        for number in range(40):
+            kb.assert_(f"(p {number})", "CxA")
+        assert set(outcomes) == {"locked out"}
+        other.execute("BEGIN IMMEDIATE").execute("ROLLBACK")
+
+
+def test_the_log_starts_again_once_a_reader_lets_go(path, short_log):
+    with koinii.open(path, durability="process") as kb, koinii.open(path) as reader:
+
+        def log_bytes_after(start):
+            for number in range(start, start + 100):
+                kb.assert_(f"(p {number})", "CxA")
+            return Path(f"{path}-wal").stat().st_size
+
+        unpinned = log_bytes_after(0)
+        with reader.engine.reading:
+            pinned = log_bytes_after(100)
+            assert len(reader.match("(p ?n)")) == 100
+        log_bytes_after(200)
+        assert unpinned < pinned
+        assert log_bytes_after(300) < 1.1 * pinned
+        assert len(reader.match("(p ?n)")) == 400
+    assert not Path(f"{path}-wal").exists()
