@@ -185,7 +185,10 @@ def members(view: View, type_name: str, contexts: Collection[str] | None = None)
 def negation_batches(
     rows: Rows, contexts: Collection[str] | None, batches: Iterable[tuple[int, set[str]]]
 ) -> Iterator[tuple[int, list[Split]]]:
-    """As `negation_sides`, for batches of keys as `Rows.negated_keys` gives them."""
+    """For each sentence that is stored with its negation: those for it, and those against.
+
+    `batches` has their keys, as `Rows.negated_keys` gives them.
+    """
     done: set[str] = set()
     for through, keys in batches:
         sides: dict[str, Split] = {}
@@ -194,12 +197,6 @@ def negation_batches(
                 sides.setdefault(key, ([], []))[sentex.negated].append(sentex)
         done |= keys
         yield through, [pair for pair in sides.values() if pair[0] and pair[1]]
-
-
-def negation_sides(rows: Rows, contexts: Collection[str] | None) -> Iterator[Split]:
-    """For each sentence that is stored with its negation: those for it, and those against."""
-    batches = negation_batches(rows, contexts, rows.negated_keys(0))
-    return (split for _, splits in batches for split in splits)
 
 
 def overlap(view: View, one: Sentex, other: Sentex, during: Spans = ALWAYS) -> bool:

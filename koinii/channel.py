@@ -186,15 +186,20 @@ class Channel:
 
     # Settling. A principal needs the permission to rule.
 
-    def notify(self) -> list[Dispute]:
-        """The disputes with a clash that no one has been told of. Each clash counts once."""
-        with self.kb.engine.permitted(RULE, self.name):
-            return lifecycle.notify_disputes(self.kb, self.name)
+    def notify(self, *, most: int | None = None) -> list[Dispute]:
+        """The disputes with a clash that no one has been told of. Each clash counts once.
 
-    def sweep_stale(self, after: timedelta = lifecycle.STALE_AFTER) -> list[Dispute]:
+        Those past the `most` stay open, for the next call.
+        """
+        with self.kb.engine.permitted(RULE, self.name):
+            return lifecycle.notify_disputes(self.kb, self.name, most)
+
+    def sweep_stale(
+        self, after: timedelta = lifecycle.STALE_AFTER, *, most: int | None = None
+    ) -> list[Dispute]:
         """Mark the clashes that have stood longer than `after`, and return their disputes."""
         with self.kb.engine.permitted(RULE, self.name):
-            return lifecycle.sweep_disputes(self.kb, self.name, after)
+            return lifecycle.sweep_disputes(self.kb, self.name, after, most)
 
     def rule(
         self, arbiter: str | Symbol, dispute: DisputeLike, upheld: SentenceLike | int

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 PAGE_BYTES = 2048
 """A move dirties a few bytes in each of several pages, and the log holds whole pages."""
-CHECKPOINT_PAGES = 4000
+CHECKPOINT_PAGES = 16_000
 """Most commits change the same few pages, which a checkpoint copies only once."""
 
 _FRAME_HEADER_BYTES = 24

@@ -1,7 +1,8 @@
 """A clash is open, then notified, then stale; it is resolved when it is no longer a clash."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from itertools import islice
 from typing import TYPE_CHECKING, TypeAlias
 
 from contexts.checks import check_handle, require
@@ -11,16 +12,19 @@ from contexts.clashes import (
     Split,
     declared_clashes,
     literal_of,
-    negation_sides,
+    negation_batches,
     opponents,
 )
+from contexts.engine import Engine
 from contexts.errors import KoiniiError, excerpt
 from contexts.names import context_name
 from contexts.sentex import Sentex
-from contexts.spans import both
+from contexts.spans import DOOM, both
 from contexts.view import View
-from koinii.adjudication.disputes import Dispute, Sides, disputes_in, state_of
+from koinii.adjudication.disputes import Dispute, Sides, describe, meeting_in, opposed, state_of
 from koinii.adjudication.marks import Marks, Pair, is_ruling, mark, unmark
+from koinii.conversation.pages import check_limit
+from koinii.shortlists.negations import possibly_opposed
 from koinii.vocabulary import NOTIFIED, STALE
 
 if TYPE_CHECKING:
@@ -90,16 +94,18 @@ def sweep_stale(kb: "KnowledgeBase", channel: str, after: timedelta = STALE_AFTE
         return _as_clashes(_mark_new(kb, channel, _checked(after)))
 
 
-def notify_disputes(kb: "KnowledgeBase", channel: str) -> list[Dispute]:
+def notify_disputes(kb: "KnowledgeBase", channel: str, most: int | None) -> list[Dispute]:
     """As `notify`, grouped."""
     with kb.engine.writing:
-        return _as_disputes(kb, channel, _mark_new(kb, channel, None))
+        return _as_disputes(kb, channel, _mark_new(kb, channel, None, most))
 
 
-def sweep_disputes(kb: "KnowledgeBase", channel: str, after: timedelta) -> list[Dispute]:
+def sweep_disputes(
+    kb: "KnowledgeBase", channel: str, after: timedelta, most: int | None
+) -> list[Dispute]:
     """As `sweep_stale`, grouped."""
     with kb.engine.writing:
-        return _as_disputes(kb, channel, _mark_new(kb, channel, _checked(after)))
+        return _as_disputes(kb, channel, _mark_new(kb, channel, _checked(after), most))
 
 
 def reopen(kb: "KnowledgeBase", dispute: DisputeLike) -> int:
@@ -116,36 +122,42 @@ def _checked(after: timedelta) -> timedelta:
     return after
 
 
-def _mark_new(kb: "KnowledgeBase", channel: str, stale_after: timedelta | None) -> list[Sides]:
+def _mark_new(
+    kb: "KnowledgeBase", channel: str, stale_after: timedelta | None, most: int | None = None
+) -> list[Sides]:
     """Mark the unmarked as notified; or, given `stale_after`, the old as stale."""
+    check_limit(most)
     engine, view = kb.engine, kb.engine.view()
     seen = view.theory.lattice.seen_by(context_name(channel))
-    found: list[Sides] = [
-        (NEGATION, view.believed(positives), view.believed(negatives))
-        for positives, negatives in negation_sides(view.rows, seen)
-    ]
-    found += [(kind, [one], [other]) for kind, one, other in declared_clashes(view, seen)]
-    predicate, enough = NOTIFIED, [NOTIFIED, STALE]
+    predicate, enough, cutoff = NOTIFIED, [NOTIFIED, STALE], DOOM
     if stale_after is not None:
         predicate, enough = STALE, [STALE]
         cutoff = engine.journal.now - stale_after // timedelta(microseconds=1)
-        found = [
-            (
-                kind,
-                [s for s in ones if s.created < cutoff],
-                [s for s in others if s.created < cutoff],
-            )
-            for kind, ones, others in found
-        ]
-    marks = Marks(view.rows, [one for _, ones, _ in found for one in ones])
-    fresh = [
-        (kind, *part)
-        for kind, ones, others in found
-        for part in marks.divide((ones, others), *enough, marked=False)
-    ]
+
+    def unmarked() -> Iterator[Sides]:
+        for batch in _clashing(engine, view, seen, cutoff):
+            marks = Marks(view.rows, [one for _, ones, _ in batch for one in ones])
+            for kind, ones, others in batch:
+                for part in marks.divide((ones, others), *enough, marked=False):
+                    yield kind, *part
+
+    fresh = list(islice(unmarked(), most))
     for _, ones, others in fresh:
         mark(engine, predicate, (s.handle for s in ones), (s.handle for s in others))
     return fresh
+
+
+def _clashing(
+    engine: Engine, view: View, seen: frozenset[str], cutoff: int
+) -> Iterator[list[Sides]]:
+    """The sides that were stored before `cutoff`, a batch at a time."""
+
+    def old(side: list[Sentex]) -> list[Sentex]:
+        return [sentex for sentex in side if sentex.created < cutoff]
+
+    for _, splits in negation_batches(view.rows, seen, possibly_opposed(engine, seen, 0)):
+        yield [(NEGATION, old(view.believed(pro)), old(view.believed(con))) for pro, con in splits]
+    yield [(kind, old([one]), old([other])) for kind, one, other in declared_clashes(view, seen)]
 
 
 def _as_clashes(found: list[Sides]) -> list[Clash]:
@@ -159,6 +171,12 @@ def _as_disputes(kb: "KnowledgeBase", channel: str, found: list[Sides]) -> list[
         keys = (literal_of(sides[0].sentence).key for sides in (ones, others))
         return frozenset({kind, *keys})
 
-    marked = {subject(*sides) for sides in found}
-    disputes = disputes_in(kb.engine.view(), channel, engine=kb.engine) if marked else []
-    return [d for d in disputes if subject(d.kind, d.claims, d.counterclaims) in marked]
+    view, marked = kb.engine.view(), {subject(*sides) for sides in found}
+    seen = view.theory.lattice.seen_by(channel)
+    groups = []
+    for sides in opposed(view, meeting_in(view, seen), seen, 0, kb.engine) if marked else ():
+        if subject(*sides) in marked:
+            groups.append(sides)
+            if len(groups) == len(marked):
+                break
+    return describe(view, groups, seen)

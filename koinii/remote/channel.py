@@ -200,14 +200,16 @@ class RemoteChannel(Remote[Mode]):
     # Settling
 
     @planned
-    def notify(self) -> Plan[list[Dispute]]:
-        return self._here("notify")
+    def notify(self, *, most: int | None = None) -> Plan[list[Dispute]]:
+        return self._here("notify", most=most)
 
     @planned
-    def sweep_stale(self, after: timedelta = STALE_AFTER) -> Plan[list[Dispute]]:
+    def sweep_stale(
+        self, after: timedelta = STALE_AFTER, *, most: int | None = None
+    ) -> Plan[list[Dispute]]:
         if not isinstance(after, timedelta):
             raise KoiniiError("bad-input", f"after is a timedelta, not {after!r}.")
-        return self._here("sweep_stale", after_seconds=after.total_seconds())
+        return self._here("sweep_stale", after_seconds=after.total_seconds(), most=most)
 
     @planned
     def rule(

@@ -23,6 +23,9 @@ from koinii.operations.results.result import single
 
 family = Family("Settling disputes", RULE, plain_reads=True)
 
+MostMarked = Annotated[
+    int | None, Field("The most to mark; the rest wait for the next call. Null for all of them.")
+]
 Against = Annotated[
     list[int] | None,
     Field("All the counterclaims of a wider dispute; dispute then lists its claims.", "handles"),
@@ -118,9 +121,9 @@ def dispute_state(caller: Caller, dispute: Sides, against: Against = None) -> st
 
 
 @family.operation(DISPUTES, "channel")
-def notify(caller: Caller, channel: ChannelName = None) -> list[Dispute]:
+def notify(caller: Caller, channel: ChannelName = None, most: MostMarked = 1000) -> list[Dispute]:
     """List a channel's new disputes, and mark them notified."""
-    return caller.channel(channel).notify()
+    return caller.channel(channel).notify(most=most)
 
 
 @family.operation(DISPUTES, "channel")
@@ -130,11 +133,12 @@ def sweep_stale(
     after_seconds: Annotated[
         float, Field("How long a dispute must have stood.")
     ] = lifecycle.STALE_AFTER.total_seconds(),
+    most: MostMarked = 1000,
 ) -> list[Dispute]:
     """List a channel's old disputes, and mark them stale."""
     if not 0 <= after_seconds < timedelta.max.total_seconds():
         raise KoiniiError("bad-input", f"after_seconds is a length of time, not {after_seconds}.")
-    return caller.channel(channel).sweep_stale(timedelta(seconds=after_seconds))
+    return caller.channel(channel).sweep_stale(timedelta(seconds=after_seconds), most=most)
 
 
 @family.operation(single("dropped"), "dispute")

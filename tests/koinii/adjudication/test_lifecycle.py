@@ -40,6 +40,17 @@ def test_a_newcomer_opens_a_notified_dispute_again(scene):
     assert scene.kb.dispute_state(dispute) == "notified"
 
 
+def test_a_backlog_is_notified_a_part_at_a_time(scene):
+    scene.deploy.notify()
+    sentences = [f"(up Web{number})" for number in range(90)]
+    for sentence in sentences:
+        scene.cyra.dispute(scene.atlas.claim(sentence))
+    parts = [[str(d.sentence) for d in scene.deploy.notify(most=40)] for _ in range(4)]
+    assert parts == [sentences[:40], sentences[40:80], sentences[80:], []]
+    scene.now += 2 * DAY
+    assert [len(scene.deploy.sweep_stale(most=50)) for _ in range(3)] == [50, 41, 0]
+
+
 def test_only_the_new_dispute_is_returned(scene):
     scene.deploy.notify()
     scene.cyra.dispute(scene.atlas.claim("(up Web)"))
