@@ -9,6 +9,7 @@ from contexts.errors import KoiniiError
 from contexts.store import Store
 
 _HEAD = "SELECT number, at, last_handle, cache_version FROM commits ORDER BY number DESC LIMIT 1"
+_NUMBERS = "numbers taken"
 BLOCK = 128
 """A power of two. Indexes that cost too much for every commit are kept so many at a time."""
 # A row says, until it is done, that the file has yet to be rebuilt after a purge.
@@ -58,6 +59,8 @@ class Journal:
 
     def catch_up(self) -> None:
         for row in self.store.rows(_HEAD):
+            if row[0] != self.head:
+                self.cache.pop(_NUMBERS, None)
             self.head, self.head_time, self.head_handle, version = row
             if version != self._cache_version:
                 self.cache.clear()
@@ -87,6 +90,15 @@ class Journal:
     def cache_state(self) -> tuple[int, int]:
         """Differs after any `cache_changed`, in this process too."""
         return self._cache_version, self._cache_changes
+
+    def take_numbers(self, table: str, column: str, count: int = 1) -> int:
+        """The first of `count` unused values for a column that counts rows. Insert them all."""
+        taken: dict[str, int] = self.cache.setdefault(_NUMBERS, {})
+        last = taken.get(table)
+        if last is None:
+            ((last,),) = self.store.rows(f"SELECT coalesce(max({column}), 0) FROM {table}")
+        taken[table] = last + count
+        return last + 1
 
     def on_rollback(self, rewind: Callable[[], object]) -> None:
         """Have `rewind` called after every rollback, whole or to a savepoint."""
@@ -231,6 +243,7 @@ class Journal:
     def _rewind(self, last_handle: int, changed: bool, cache_changes: int) -> None:
         if self._cache_changes != cache_changes:
             self.cache.clear()
+        self.cache.pop(_NUMBERS, None)
         self.last_handle, self.changed, self._cache_changes = last_handle, changed, cache_changes
         for rewind in self._rewinds:
             rewind()

@@ -19,7 +19,6 @@ _TIES = (
     "UNION ALL SELECT 1 FROM sentexes WHERE target = ? AND removed IS NULL "
     "UNION ALL SELECT 1 FROM mentions WHERE key = ? LIMIT 1"
 )
-_LAST_ID = "last support"
 _MOST_WAITING = 2000
 
 
@@ -72,11 +71,7 @@ class SupportTable:
         self._journal = journal
         self._store = journal.store
         self._waiting: list[tuple[int, int | None, tuple[int, ...], tuple[int, ...], Spans]] = []
-        journal.on_rollback(self._rewind)
-
-    def _rewind(self) -> None:
-        self._waiting.clear()
-        self._journal.cache.pop(_LAST_ID, None)
+        journal.on_rollback(self._waiting.clear)
 
     def is_loose(self, handle: int) -> bool:
         """True only if nothing supports the sentex, rests on it or names it."""
@@ -124,10 +119,8 @@ class SupportTable:
     def flush(self) -> None:
         if not self._waiting:
             return
-        commit, cache = self._journal.commit, self._journal.cache
-        written_in, number = cache.get(_LAST_ID, (-1, 0))
-        if written_in < commit - 1:  # Another process may have added some since.
-            ((number,),) = self._store.rows("SELECT coalesce(max(id), 0) FROM supports")
+        commit = self._journal.commit
+        number = self._journal.take_numbers("supports", "id", len(self._waiting)) - 1
         rows, premises = [], []
         for conclusion, rule, facts, edges, during in self._waiting:
             number += 1
@@ -135,7 +128,6 @@ class SupportTable:
             rows.append((number, conclusion, rule, _joined(facts), _joined(edges), spans, commit))
             premises += [(premise, number) for premise in {rule, *facts, *edges} if premise]
         self._waiting.clear()
-        cache[_LAST_ID] = commit, number
         self._store.run_many(_INSERT, rows)
         self._store.run_many("INSERT INTO premises VALUES (?, ?)", premises)
 

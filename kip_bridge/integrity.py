@@ -185,7 +185,7 @@ def kip_search(engine: Engine) -> Iterator[Finding]:
     for kind in [kind for kind in TABLES if kind != "assertion"]:
         for element_id, _, element, (until, *_) in _versions(engine, kind):
             if element and until == OPEN and not index.has_text_of(store, schema, element):
-                cure = partial(index.renew_text, store, schema, element, seq)
+                cure = partial(index.renew_text, engine.journal, schema, element, seq)
                 yield Finding("index", f"The searched text of {element_id} is out of date.", cure)
     rule = "SELECT number FROM kip_vectors v WHERE NOT EXISTS (SELECT 1 FROM kip_texts t "
     for (number,) in store.stream(rule + "WHERE t.number = v.number AND entries <> '')"):

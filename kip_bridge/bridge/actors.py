@@ -16,6 +16,7 @@ from kip_bridge.store.transaction import Transaction
 COMMONS = "CxCommons"
 _SIDE_MODES = ("hypothetical", "predicted", "imported")
 _LONGEST_NAME = 48
+_CONCEPTS = "kip concepts of agents"
 
 
 class Actor(NamedTuple):
@@ -51,10 +52,16 @@ class Actors:
         engine.journal.on_rollback(lambda: engine.journal.cache.pop(SEATING, None))
 
     def concept_of(self, name: str) -> str | None:
-        rows = self._store.rows(
-            "SELECT concept FROM kip_actors WHERE agent = ?", (agent_key(name),)
-        )
-        return rows[0][0] if rows else None
+        key, known = agent_key(name), self._concepts()
+        if key not in known:
+            rows = self._store.rows("SELECT concept FROM kip_actors WHERE agent = ?", (key,))
+            if not rows:
+                return None
+            known[key] = rows[0][0]
+        return known[key]
+
+    def _concepts(self) -> dict[str, str]:
+        return self._engine.cached(_CONCEPTS, dict)
 
     def agents_of(self, concept_id: str) -> list[tuple[str, bool]]:
         """Each name, and whether it was made for the Concept. The one that speaks is first."""
@@ -68,6 +75,7 @@ class Actors:
             (agent_key(name), name, concept_id, +made),
         )
         self._seated().pop(concept_id, None)
+        self._concepts().pop(agent_key(name), None)
         self._engine.journal.cache_changed()
 
     def actor_for(self, tx: Transaction, concept_id: str) -> Actor:
@@ -145,6 +153,7 @@ class Actors:
             if made and (agent := self.directory.find(name)):
                 self._anonymise(agent.key, name, self.directory.contexts_of(agent), concept_id)
         self._store.rows("DELETE FROM kip_actors WHERE concept = ?", (concept_id,))
+        self._concepts().clear()
 
     def names_made_for(self, concept_id: str) -> list[str]:
         """The names of the agent that was made for a Concept, and of its contexts."""

@@ -42,7 +42,7 @@ class Bridge:
     def __init__(self, space: Space) -> None:
         self.space = space
         self._engine = engine = space.engine
-        self.pairs = pairs = Pairs(engine.store)
+        self.pairs = pairs = Pairs(engine.journal)
         self.symbols = symbols = Symbols(engine)
         self.actors = actors = Actors(engine)
         predicates = Predicates(engine)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from contexts.store import Row, Store
+from contexts.journal import Journal
+from contexts.store import Row
 from kip_bridge.store.elements import Element
 
 KIP, MOVE, ENDORSEMENT = "kip", "move", "endorsement"
@@ -35,14 +36,19 @@ def _decoded(rows: list[Row]) -> list[Pair]:
 
 
 class Pairs:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._store = journal.store
+        self._highest_paired = 0
 
     def add(self, assertion: Element, sentex: int, origin: str) -> None:
         numbers = number_of(assertion["id"]), sentex, number_of(assertion["proposition"]["id"])
+        self._highest_paired = max(self._highest_paired, sentex)
         self._store.rows("INSERT INTO kip_pairs VALUES (?, ?, ?, ?)", (*numbers, origin))
 
     def of_sentex(self, handle: int) -> list[Pair]:
+        if handle > max(self._journal.head_handle, self._highest_paired):
+            return []  # It is this transaction's own, so no one else has paired it.
         return _decoded(self._store.rows(_SELECT + "sentex = ?", (handle,)))
 
     def of_assertion(self, assertion_id: str) -> Pair | None:

@@ -25,7 +25,7 @@ def ensure_proposition(tx: Transaction, subject: str, predicate: Predicate, valu
         snapshot = tx.snapshot
         stored = [
             found["id"]
-            for member in snapshot.merged_with(subject)
+            for member in ([] if tx.is_new(subject) else snapshot.merged_with(subject))
             for found in snapshot.select(
                 "proposition",
                 {"subject": member, "predicate": predicate.lineage, "state": "active"},

@@ -11,6 +11,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from contexts.engine import Engine
+from contexts.journal import Journal
 from contexts.store import Row, Store
 from contexts.words import is_plain, query_words, words_of
 from kip_bridge.schema import Environment
@@ -94,7 +95,7 @@ def keep_current(tx: Transaction, changes: list[Change]) -> None:
         if change.erased:
             _erase(tx, change)
         if text:
-            _add(store, tx.schema, element, text, tx.seq, OPEN)
+            _add(tx.space.journal, tx.schema, element, text, tx.seq, OPEN)
 
 
 def _scope_and_entries(schema: Environment, element: Element, text: Text) -> tuple[str, str]:
@@ -109,11 +110,10 @@ def _scope_and_entries(schema: Environment, element: Element, text: Text) -> tup
 
 
 def _add(
-    store: Store, schema: Environment, element: Element, text: Text, since: int, until: int
+    journal: Journal, schema: Environment, element: Element, text: Text, since: int, until: int
 ) -> None:
     scope, entries = _scope_and_entries(schema, element, text)
-    # Two statements, since SQLite makes a temporary table for a subquery or RETURNING here.
-    ((number,),) = store.rows("SELECT coalesce(max(number), 0) + 1 FROM kip_texts")
+    store, number = journal.store, journal.take_numbers("kip_texts", "number")
     store.rows(_INSERT, (number, element["id"], scope, since, until, entries))
     if number % _BLOCK == 0 or len(entries) > _LONG_TEXT:
         _index_the_rest(store)
@@ -166,12 +166,12 @@ def has_text_of(store: Store, schema: Environment, element: Element) -> bool:
     return store.rows(sql, (element["id"], OPEN)) == wanted
 
 
-def renew_text(store: Store, schema: Environment, element: Element, seq: int) -> None:
+def renew_text(journal: Journal, schema: Environment, element: Element, seq: int) -> None:
     since = min(seq, element["_system"]["space_seq"])
     sql = "UPDATE kip_texts SET until = ? WHERE element = ? AND until = ?"
-    store.rows(sql, (since, element["id"], OPEN))
+    journal.store.rows(sql, (since, element["id"], OPEN))
     if text := text_of(element):
-        _add(store, schema, element, text, since, OPEN)
+        _add(journal, schema, element, text, since, OPEN)
 
 
 def _erase(tx: Transaction, change: Change) -> None:
@@ -189,7 +189,7 @@ def _erase(tx: Transaction, change: Change) -> None:
         # The past still shows the Evidence, without its payload.
         remains = Text([element["evidence_class"]], [])
         for _, _, since, until in rows:
-            _add(store, tx.schema, element, remains, since, until)
+            _add(tx.space.journal, tx.schema, element, remains, since, until)
 
 
 def matches(space: Space, seq: int, words: list[str], scope: str) -> Iterator[Match]:
