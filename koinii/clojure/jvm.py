@@ -1,6 +1,8 @@
 """Starting the process's one JVM, and finding Clojure's functions in it."""
 
+import atexit
 import faulthandler
+import gc
 import os
 import threading
 from functools import cache
@@ -127,6 +129,12 @@ def _start_jvm(jpype: Any) -> None:
         ) from None
     # Otherwise exit waits a minute for the idle threads that `future` and `pmap` leave.
     jpype.config.destroy_jvm = False
+    atexit.register(_uncouple_collectors)
+
+
+def _uncouple_collectors() -> None:
+    """Python's last collection would start Java's, which calls back and aborts a dying process."""
+    gc.callbacks[:] = [each for each in gc.callbacks if getattr(each, "__module__", "") != "_jpype"]
 
 
 def _jpype() -> Any:
