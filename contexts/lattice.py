@@ -24,6 +24,8 @@ class Lattice:
         self._up: _Edges = {}
         self._down: _Edges = {}
         self._closures: dict[tuple[str, bool], frozenset[str]] = {}
+        self._growing: dict[tuple[str, bool], list[frozenset[str]]] = {}
+        """Closures that new edges have added to, in parts that are joined when next asked for."""
         self._remembered = 0
         self._placements: dict[frozenset[str], list[str]] = {}
         self._routes: dict[tuple[str, str], tuple[Sentex, ...]] = {}
@@ -33,7 +35,7 @@ class Lattice:
 
     def add(self, edge: Sentex) -> None:
         viewer, seen = ends_of(edge)
-        if self._closures:
+        if self._closures or self._growing:
             self._extend_closures(viewer, seen)
         self._link(edge, viewer, seen)
         self._placements.clear()
@@ -56,9 +58,10 @@ class Lattice:
             return
         for starts, upward, gained in ((below, True, above), (above, False, below)):
             for start in starts:
-                closure = self._closures.get((start, upward))
-                if closure is not None and not gained <= closure:
-                    self._closures[start, upward] = closure | gained
+                if closure := self._closures.pop((start, upward), None):
+                    self._growing[start, upward] = [closure]
+                if parts := self._growing.get((start, upward)):
+                    parts.append(gained)
                     self._remembered += len(gained)
 
     def discard(self, edge: Sentex) -> None:
@@ -70,6 +73,7 @@ class Lattice:
 
     def _forget(self) -> None:
         self._closures.clear()
+        self._growing.clear()
         self._remembered = 0
         self._placements.clear()
         self._routes.clear()
@@ -101,13 +105,21 @@ class Lattice:
             return True
         seen = self._closures.get((viewer, True))
         if seen is None:
-            # A channel sees thousands of contexts, each of which few others see.
-            if len(self._up.get(viewer, ())) > _MANY + len(self._down.get(context, ())):
-                return viewer in self.viewers_of(context)
+            # A channel may see thousands of contexts. What many see, such as the vocabulary, any
+            # one of them is likely to; and each of them is seen by few others.
+            members = self._up.get(viewer, {})
+            if len(members) > _MANY:
+                if context in self.seen_by(next(iter(members))):
+                    return True
+                if len(self._down.get(context, ())) <= _MANY:
+                    return viewer in self.viewers_of(context)
             seen = self._close(viewer, upward=True)
         return context in seen
 
     def _close(self, start: str, *, upward: bool) -> frozenset[str]:
+        if parts := self._growing.pop((start, upward), None):
+            closure = self._closures[start, upward] = parts[0].union(*parts[1:])
+            return closure
         edges = self._up if upward else self._down
         reached = {start}
         waiting = [start]

@@ -32,7 +32,6 @@ class SqliteStore(Store):
         self._path = path and path.absolute()
         self._synchronous = "FULL" if durable else "NORMAL"
         self._flushes_log = durable and self.shared
-        self._writes = 0
         self._closed = False
         self._connection: sqlite3.Connection | None = None
         self._read_header: sqlite_stamp.Reader | None = None
@@ -68,6 +67,7 @@ class SqliteStore(Store):
             check_same_thread=False,
             cached_statements=512,
         )
+        self._forget_log()
         connection.execute(f"PRAGMA synchronous = {self._synchronous}")
         # Without this, macOS reports success while the bytes are still in the drive's cache.
         connection.execute("PRAGMA fullfsync = ON")
@@ -79,6 +79,11 @@ class SqliteStore(Store):
         connection.execute("PRAGMA secure_delete = OFF")
         self._execute: Callable[..., sqlite3.Cursor] = connection.cursor().execute
         return connection
+
+    def _forget_log(self) -> None:
+        self._logged = 0
+        """The pages in the log at this connection's last commit."""
+        self._room = sqlite_log.FEWEST_WORTH_LENGTHENING
 
     def _use_wal(self, connection: sqlite3.Connection) -> None:
         connection.execute(f"PRAGMA page_size = {sqlite_log.PAGE_BYTES}")
@@ -160,18 +165,18 @@ class SqliteStore(Store):
 
     def begin_write(self) -> None:
         self.rows("BEGIN IMMEDIATE")
-        if self._flushes_log:
-            self._writes += 1
-            if sqlite_log.is_time_to_lengthen(self._writes):
-                sqlite_log.lengthen(os.path.realpath(self._path or ""))
+        if self._flushes_log and self._room <= self._logged < sqlite_log.CHECKPOINT_PAGES:
+            self._room = sqlite_log.lengthen(os.path.realpath(self._path or ""), self._logged)
 
     def begin_read(self) -> None:
         self.rows("BEGIN")
 
     def commit(self) -> None:
         self.rows("COMMIT")
-        if self._read_header is not None and sqlite_log.is_full(self._read_header()):
-            self._checkpoint()
+        if self._read_header is not None:
+            self._logged = sqlite_log.pages_in(self._read_header())
+            if self._logged >= sqlite_log.CHECKPOINT_PAGES:
+                self._checkpoint()
 
     def _checkpoint(self) -> None:
         """Copy the log into the file while no other connection can commit.
@@ -260,6 +265,7 @@ class SqliteStore(Store):
         self.rows("PRAGMA temp_store = FILE" if self.shared else "PRAGMA temp_store = MEMORY")
         self.rows("VACUUM")
         self.rows("PRAGMA temp_store = MEMORY")
+        self._forget_log()
         if self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             raise KoiniiError("busy", f"A reader of {self.location} keeps them in its log.")
 

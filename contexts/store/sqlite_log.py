@@ -14,32 +14,34 @@ PAGE_BYTES = 2048
 CHECKPOINT_PAGES = 16_000
 """Most commits change the same few pages, which a checkpoint copies only once."""
 
-_FRAME_HEADER_BYTES = 24
-_FULL_BYTES = CHECKPOINT_PAGES * (PAGE_BYTES + _FRAME_HEADER_BYTES)
-_FEWEST_WRITES = 8
+FEWEST_WORTH_LENGTHENING = 64
+"""Pages. A command that makes one move should not pay for it."""
+
+_FRAME_BYTES = PAGE_BYTES + 24
 _PIECE_BYTES = 2**16
+_SPARE_PAGES = 64
+"""Enough for one more commit."""
 
 
-def is_full(header: bytes) -> bool:
-    """Given the header of the log's index, which says how many pages the log holds."""
-    return int.from_bytes(header[16:20], sys.byteorder) >= CHECKPOINT_PAGES
+def pages_in(header: bytes) -> int:
+    """Given the header of the log's index."""
+    return int.from_bytes(header[16:20], sys.byteorder)
 
 
-def is_time_to_lengthen(writes: int) -> bool:
-    """At each power of two, so that a doubled log lasts until the next."""
-    return _FEWEST_WRITES <= writes < CHECKPOINT_PAGES and writes.bit_count() == 1
+def lengthen(database: str, pages: int) -> int:
+    """Make room for half as many pages again, and return at how many to do so next.
 
-
-def lengthen(database: str) -> None:
-    """Double the log, up to its size at a checkpoint. Called with the write lock held."""
+    Called with the write lock held.
+    """
+    room = min(pages + pages // 2, CHECKPOINT_PAGES)
     # It only saves time: if the disk is full, the commit will say so.
     with suppress(OSError):
         # SQLite locks the database and the log's index, never the log, so closing it is safe.
         log = os.open(f"{database}-wal", os.O_WRONLY | os.O_APPEND)
         try:
-            size = os.fstat(log).st_size
-            zeros = bytes(_PIECE_BYTES)
-            for _ in range(size, min(2 * size, _FULL_BYTES), _PIECE_BYTES):
+            zeros, wanted = bytes(_PIECE_BYTES), (room + _SPARE_PAGES) * _FRAME_BYTES
+            for _ in range(os.fstat(log).st_size, wanted, _PIECE_BYTES):
                 os.write(log, zeros)
         finally:
             os.close(log)
+    return room
