@@ -77,7 +77,7 @@ def _candidates(engine: Engine, channel: str, own: str, after: int) -> Iterator[
         through = min(last, after + width)
         # A busy agent's replies are quicker to find among the window's moves than by its own.
         if not few_moves and width > _FIRST_WINDOW:
-            most = (through - after) // 2
+            most = 2 * (through - after)
             few_moves = engine.store.rows(_OWN_MOVES, (own, most))[0][0] < most
         if few_moves:
             found = engine.store.rows(_REPLIES_BY_TARGET, (own, through, after, through))
@@ -91,7 +91,8 @@ def _candidates(engine: Engine, channel: str, own: str, after: int) -> Iterator[
         while batch := list(islice(waiting, size)):
             yield batch
             size = min(_MOST_LOADED, size + len(batch) // 2)
-        after, width = through, 4 * width
+        # A scan costs as much as its window is wide, so that one grows slowly.
+        after, width = through, 4 * width if few_moves else width + width // 2
 
 
 def _closed_questions(
