@@ -80,7 +80,15 @@ def test_a_write_that_fails_after_its_move_returned_ends_the_transaction(postgre
         assert kb.assert_("(p b)", "CxA")
 
 
-def test_an_interrupt_while_waiting_frees_the_lock_and_keeps_nothing(postgres_url):
+@pytest.fixture
+def interruptible():
+    """A shell's background job inherits an ignored SIGINT."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
+def test_an_interrupt_while_waiting_frees_the_lock_and_keeps_nothing(postgres_url, interruptible):
     with koinii.open(postgres_url) as kb, koinii.open(postgres_url, timeout=10) as other:
         with pytest.raises(KeyboardInterrupt), kb.transaction():
             kb.assert_("(p a)", "CxA")
