@@ -150,13 +150,21 @@ class Rows:
 
     def count_in(self, contexts: Iterable[str], most: int) -> int:
         """How many sentexes `contexts` hold now, counting no further than `most`."""
-        sql = f"SELECT 1 FROM sentexes WHERE {IN_CONTEXT} AND removed IS NULL LIMIT ?"
         count = 0
         for context in contexts:
-            count += len(self.store.rows(sql, (context, most - count)))
+            count += self._count(IN_CONTEXT, (context,), most - count)
             if count >= most:
                 break
         return count
+
+    def count_with_predicate(self, predicate: str, most: int) -> int:
+        """As `count_in`, for the sentexes of either sign that have a predicate."""
+        return self._count(_RANGE, _predicate_range(predicate)[:2], most)
+
+    def _count(self, condition: str, parameters: Sequence[Any], most: int) -> int:
+        live = f"SELECT 1 FROM sentexes WHERE {condition} AND removed IS NULL LIMIT ?"
+        found = self.store.rows(f"SELECT count(*) FROM ({live}) AS live", (*parameters, most))
+        return int(found[0][0])
 
     def handles_in(self, contexts: Collection[str], most: int) -> list[int] | None:
         """The handles ever stored in `contexts`, in order; None if there are over `most`."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from contexts.journal import Journal
 from contexts.spans import ALWAYS, Spans
 from contexts.store import Row, Store
+from contexts.terms import handle_term
 
 _SELECT = "SELECT id, conclusion, rule, facts, edges, during FROM supports "
 _OF = _SELECT + "WHERE conclusion IN ({}) AND removed IS NULL"
@@ -57,6 +58,11 @@ def _decode(rows: list[Row]) -> list[Support]:
     ]
 
 
+def has_supports(store: Store) -> bool:
+    """Whether any has ever been stored."""
+    return bool(store.rows("SELECT 1 FROM supports LIMIT 1"))
+
+
 def supports_of(store: Store, handles: Collection[int], as_of: int | None = None) -> list[Support]:
     if as_of is None:
         return _decode(store.rows_in(_OF, handles))
@@ -76,7 +82,7 @@ class SupportTable:
     def is_loose(self, handle: int) -> bool:
         """True only if nothing supports the sentex, rests on it or names it."""
         self.flush()
-        return not self._store.rows(_TIES, (handle, handle, handle, f"(sentexHandle {handle})"))
+        return not self._store.rows(_TIES, (handle, handle, handle, handle_term(handle).text))
 
     def _select(self, sql: str, handles: Collection[int]) -> list[Support]:
         self.flush()

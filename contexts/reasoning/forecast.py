@@ -15,7 +15,7 @@ from contexts.reasoning.budget import Budget
 from contexts.reasoning.firing import places_at_all_times
 from contexts.reasoning.text_joins import Join, Row, Values
 from contexts.rules import Rule
-from contexts.sentences import Literal, key_of
+from contexts.sentences import Literal
 from contexts.sentex import MONOTONIC, Sentex
 from contexts.terms import List, Symbol, is_ground, is_variable, show
 from contexts.theory import Theory
@@ -40,20 +40,12 @@ def refuse_if_bound_to_run_away(
     relations = {_relation(pattern) for rule in rules for pattern in _patterns(rule)}
     facts: list[Sentex] = []
     for predicate in {relation[0] for relation in relations}:
-        if not _has_at_most(view, predicate, most_read - len(facts)):
+        room = most_read - len(facts)
+        if view.rows.count_with_predicate(predicate, room + 1) > room:
             return False
         facts += view.rows.with_predicate(predicate) + view.rows.with_predicate(predicate, True)
     _Forecast(view, rules, first_new, Budget(max_firings)).run(facts)
     return True
-
-
-def _has_at_most(view: View, predicate: str, most: int) -> bool:
-    sql = (
-        "SELECT count(*) FROM (SELECT 1 FROM sentexes WHERE lookup >= ? AND lookup < ? "
-        "AND removed IS NULL LIMIT ?) AS facts"
-    )
-    start = "(" + key_of(Symbol(predicate))
-    return bool(view.rows.store.rows(sql, (start + " ", start + "*", most + 1))[0][0] <= most)
 
 
 def _relation(literal: Literal) -> _Relation:

@@ -22,6 +22,8 @@ class Store(ABC):
     location: str
     shared: bool
     """Whether another connection can change it."""
+    reports_late = False
+    """Whether a write's error may be raised by a later statement."""
 
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout

@@ -9,6 +9,7 @@ from contexts.names import RECORDS_PREFIX, context_name
 from contexts.reasoning.grounding import Region, groundless, region_from
 from contexts.sentex import Sentex
 from contexts.spans import both
+from contexts.supports import has_supports
 from contexts.view import View
 from koinii.adjudication.disputes import Dispute, describe, meeting_in, opposed
 from koinii.conversation.moves import op_of, target_of
@@ -77,7 +78,7 @@ def contested_conclusions(kb: "KnowledgeBase", context: str | None) -> list[Cont
     engine = kb.engine
     with engine.reading:
         view = engine.view()
-        if not engine.store.rows("SELECT 1 FROM supports LIMIT 1"):
+        if not has_supports(engine.store):
             return []
         seen = None if context is None else view.theory.lattice.seen_by(context)
         disputes = opposed(view, meeting_in(view, seen), seen, engine=engine)

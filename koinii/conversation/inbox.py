@@ -6,7 +6,6 @@ from math import inf
 
 from contexts.engine import Engine
 from contexts.feed import Cursor, last_handle_before
-from contexts.rows import IN_CONTEXT
 from contexts.sentex import Sentex
 from contexts.view import View
 from koinii import vocabulary
@@ -27,10 +26,6 @@ _REPLIES_BY_TARGET = (
     "WHERE mine.lookup IS NOT NULL AND mine.context = ? AND mine.removed IS NULL "
     "AND mine.handle + 0 <= ? AND reply.target = mine.handle AND reply.removed IS NULL "
     "AND reply.handle + 0 > ? AND reply.handle + 0 <= ?"
-)
-_OWN_MOVES = (
-    f"SELECT count(*) FROM (SELECT 1 FROM sentexes WHERE {IN_CONTEXT} AND removed IS NULL "
-    "LIMIT ?) AS mine"
 )
 _AN_ANSWER = (
     "SELECT (SELECT handle FROM sentexes WHERE target = question.handle AND predicate = ? "
@@ -78,7 +73,7 @@ def _candidates(engine: Engine, channel: str, own: str, after: int) -> Iterator[
         # A busy agent's replies are quicker to find among the window's moves than by its own.
         if not few_moves and width > _FIRST_WINDOW:
             most = 2 * (through - after)
-            few_moves = engine.store.rows(_OWN_MOVES, (own, most))[0][0] < most
+            few_moves = engine.rows.count_in([own], most) < most
         if few_moves:
             found = engine.store.rows(_REPLIES_BY_TARGET, (own, through, after, through))
         else:

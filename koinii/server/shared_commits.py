@@ -20,8 +20,6 @@ class SharedCommits:
         self._journal = journal
         self._store = store = journal.store
         self.lock, self.rows, self.shared = store.lock, store.rows, store.shared
-        self.reports_late: bool = getattr(store, "reports_late", False)
-        """Whether a write's error may be raised by a later statement."""
         self.lost = False
         """Whether the database has dropped the transaction, as it may when a statement fails."""
         self.known: dict[str, Any] = {}

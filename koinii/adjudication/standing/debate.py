@@ -10,7 +10,7 @@ from contexts.rows import IN_CONTEXTS
 from contexts.sentex import MONOTONIC as MONOTONIC_BELIEF
 from contexts.sentex import Sentex
 from contexts.spans import contains
-from contexts.supports import Support, supports_of
+from contexts.supports import Support, has_supports, supports_of
 from contexts.view import View
 from koinii import vocabulary
 from koinii.adjudication.standing.declared import declared_oppositions
@@ -50,8 +50,7 @@ class Debate:
         sentexes = view.rows.where_in(
             f"predicate <> ? AND {IN_CONTEXTS}", contexts, vocabulary.CONTESTED
         )
-        derives = view.rows.store.rows("SELECT 1 FROM supports LIMIT 1")
-        handles = [sentex.handle for sentex in sentexes] if derives else []
+        handles = [sentex.handle for sentex in sentexes] if has_supports(view.rows.store) else []
         self._supports: dict[int, list[Support]] = defaultdict(list)
         for support in supports_of(view.rows.store, handles, view.rows.as_of):
             if contains(support.during, at):
