@@ -72,16 +72,16 @@ def check_targets(view: View, literal: Literal) -> None:
             require(view, handle)
 
 
-def fits_vocabulary(view: View, literal: Literal) -> bool:
-    """Whether a conclusion may be stored. One that may not is left out, not refused."""
+def traits_if_storable(view: View, literal: Literal) -> Traits | None:
+    """None for a conclusion that may not be stored. It is left out, not refused."""
     try:
-        check_form(view, literal)
+        traits = check_form(view, literal)
         check_targets(view, literal)
     except KoiniiError as error:
         if error.code in ("not-ground", "arity", "not-well-formed", "not-found", "retracted"):
-            return False
+            return None
         raise
-    return True
+    return traits
 
 
 def check_governing(view: View, literal: Literal, period: Spans) -> None:

@@ -341,27 +341,28 @@ class Engine:
         self,
         literal: Literal,
         context: str,
-        records: tuple[int, ...],
+        record: int,
         *,
         creator: str | None = None,
         period: Spans = ALWAYS,
         during: Spans = ALWAYS,
         confidence: float | None = None,
     ) -> int:
-        """Hold a fact, at default strength, for as long as live `records` stay; return its handle.
+        """Hold a fact, at default strength, while a live `record` stays, and return its handle.
 
         It is believed only within `during`, so NEVER keeps it stored but out of sight.
         """
         view = self.present
         if literal.predicate in _SPECIAL:
             raise KoiniiError("not-well-formed", f"{literal.predicate} can only be asserted.")
-        check_form(view, literal)
-        check_targets(view, literal)
+        traits = check_form(view, literal)
+        if traits.following:
+            check_targets(view, literal)
         # A record is believed at all times, so it narrows nothing.
-        label = both(during, period), NEVER
+        label = period if during is ALWAYS else both(during, period), NEVER
         settlement = self._settlement(creator)
-        handle = settlement.hold(literal, context, period, label, creator, confidence)
-        self.supports.add(handle, None, records, (), during)
+        handle = settlement.hold(literal, traits, context, period, label, creator, confidence)
+        self.supports.add_direct(handle, record, during)
         settlement.run()
         return handle
 
@@ -458,18 +459,28 @@ class Engine:
 
     def replace_records(self, handles: Collection[int], by: str | None) -> None:
         """As `remove`, for live records. Most are tied to nothing, and need not be read."""
-        if len(handles) <= _MOST_PROBED and all(map(self.supports.is_loose, handles)):
-            self.table.close_rows(handles, by, "superseded")
-        else:
+        if len(handles) > _MOST_PROBED:
             self.remove(handles, by, "superseded")
+            return
+        for handle in handles:
+            if self.supports.loose(handle):
+                self.table.close_row(handle, by, "superseded")
+            else:
+                self.remove([handle], by, "superseded")
 
-    def remove_if_loose(self, sentex: Sentex, by: str | None, removal: str) -> bool:
-        """Remove a live fact unless something supports it, rests on it or names it."""
-        if not self.supports.is_loose(sentex.handle):
+    def drop_unsupported(self, handle: int, removal: str) -> bool:
+        """Remove a fact that has lost its supports, in its creator's name, if nothing follows.
+
+        Otherwise nothing changes, and the answer is False.
+        """
+        loose = self.supports.loose(handle)
+        if loose is None or self.present.theory.rulebook.conditions:
             return False
-        settlement = self._settlement(by)
-        settlement.remove([sentex], removal, [])
-        settlement.run()
+        stated, belief, predicate, creator = loose
+        if stated or belief == MONOTONIC or predicate in names.THEORY_PREDICATES:
+            return False
+        self.table.close_row(handle, creator, removal)
+        self.table.changes += 1
         return True
 
     def _settlement(self, by: str | None) -> Settlement:

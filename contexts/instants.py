@@ -12,8 +12,8 @@ When: TypeAlias = datetime | date | str
 Clock: TypeAlias = Callable[[], datetime | float]
 """Gives the time as an aware datetime, or in seconds as `time.time` does."""
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
 _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799
 
 
@@ -28,7 +28,7 @@ def to_instant(when: When) -> int:
         moment = datetime(moment.year, moment.month, moment.day, tzinfo=UTC)
     try:
         if moment.utcoffset() is not None:
-            return (moment.astimezone(UTC) - _EPOCH) // _MICROSECOND
+            return (moment.astimezone(UTC) - EPOCH) // MICROSECOND
     except (OverflowError, ValueError):
         raise KoiniiError("bad-time", f"{when} is not a time in the years 1 to 9999.") from None
     raise KoiniiError(
@@ -51,7 +51,7 @@ def _parse(text: str) -> date:
 
 
 def to_datetime(instant: int) -> datetime:
-    return _EPOCH + instant * _MICROSECOND
+    return EPOCH + instant * MICROSECOND
 
 
 def to_iso(moment: datetime) -> str:

@@ -7,18 +7,24 @@ from typing import NamedTuple
 from contexts.journal import Journal
 from contexts.spans import ALWAYS, Spans
 from contexts.store import Row, Store
-from contexts.terms import handle_term
 
 _SELECT = "SELECT id, conclusion, rule, facts, edges, during FROM supports "
 _OF = _SELECT + "WHERE conclusion IN ({}) AND removed IS NULL"
 _RESTING = _SELECT + "JOIN premises ON support = id WHERE premise IN ({})"
 _TOUCHING = f"{_OF} UNION ALL {_RESTING}"
 _INSERT = "INSERT INTO supports VALUES (?, ?, ?, ?, ?, nullif(?, ''), ?, NULL)"
-_TIES = (
-    "SELECT 1 FROM supports WHERE conclusion = ? AND removed IS NULL "
-    "UNION ALL SELECT 1 FROM premises WHERE premise = ? "
-    "UNION ALL SELECT 1 FROM sentexes WHERE target = ? AND removed IS NULL "
-    "UNION ALL SELECT 1 FROM mentions WHERE key = ? LIMIT 1"
+_INSERT_DIRECT = "INSERT INTO supports VALUES (?, ?, NULL, ?, '', nullif(?, ''), ?, NULL)"
+_INSERT_PREMISE = "INSERT INTO premises VALUES (?, ?)"
+_DELETE_PREMISE = "DELETE FROM premises WHERE premise = ? AND support = ?"
+_DIRECT_FROM = "SELECT id, conclusion, during FROM premises JOIN supports ON id = support "
+_DIRECT_FROM += "WHERE premise = ? AND rule IS NULL"
+_LOOSE = (
+    "SELECT stated, belief, predicate, creator FROM sentexes s WHERE handle = ? "
+    "AND removed IS NULL "
+    "AND NOT EXISTS (SELECT 1 FROM supports WHERE conclusion = s.handle AND removed IS NULL) "
+    "AND NOT EXISTS (SELECT 1 FROM premises WHERE premise = s.handle) "
+    "AND NOT EXISTS (SELECT 1 FROM sentexes WHERE target = s.handle AND removed IS NULL) "
+    "AND NOT EXISTS (SELECT 1 FROM mentions WHERE key = ?)"
 )
 _MOST_WAITING = 2000
 
@@ -42,6 +48,14 @@ def _joined(handles: Iterable[int]) -> str:
     return " ".join(map(str, handles))
 
 
+def _encoded(during: Spans) -> str:
+    return "" if during == ALWAYS else json.dumps(during)
+
+
+def _spans(during: str | None) -> Spans:
+    return ALWAYS if during is None else tuple(json.loads(during))
+
+
 def _decode(rows: list[Row]) -> list[Support]:
     if not rows:
         return []
@@ -52,7 +66,7 @@ def _decode(rows: list[Row]) -> list[Support]:
             rule,
             tuple(map(int, facts.split())),
             tuple(map(int, edges.split())),
-            ALWAYS if during is None else tuple(json.loads(during)),
+            _spans(during),
         )
         for number, conclusion, rule, facts, edges, during in sorted(set(rows))
     ]
@@ -71,18 +85,23 @@ def supports_of(store: Store, handles: Collection[int], as_of: int | None = None
 
 
 class SupportTable:
-    """New supports wait in memory until the next read or `flush`, and are written together."""
+    """New firings wait in memory until the next read or `flush`, and are written together."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._store = journal.store
-        self._waiting: list[tuple[int, int | None, tuple[int, ...], tuple[int, ...], Spans]] = []
+        self._waiting: list[tuple[int, int, tuple[int, ...], tuple[int, ...], Spans]] = []
         journal.on_rollback(self._waiting.clear)
 
-    def is_loose(self, handle: int) -> bool:
-        """True only if nothing supports the sentex, rests on it or names it."""
-        self.flush()
-        return not self._store.rows(_TIES, (handle, handle, handle, handle_term(handle).text))
+    def loose(self, handle: int) -> Row | None:
+        """A live sentex's `stated`, `belief`, predicate and creator, if it is tied to nothing.
+
+        That is, if nothing supports it, rests on it or names it.
+        """
+        if self._waiting:
+            self.flush()
+        found = self._store.rows(_LOOSE, (handle, f"(sentexHandle {handle})"))
+        return found[0] if found else None
 
     def _select(self, sql: str, handles: Collection[int]) -> list[Support]:
         self.flush()
@@ -111,16 +130,37 @@ class SupportTable:
     def add(
         self,
         conclusion: int,
-        rule: int | None,
+        rule: int,
         facts: tuple[int, ...],
         edges: tuple[int, ...],
         during: Spans,
     ) -> None:
-        """`Settlement.run` ends with the flush that this needs."""
+        """Note a firing. `Settlement.run` ends with the flush that this needs."""
         self._journal.changed = True
         self._waiting.append((conclusion, rule, facts, edges, during))
         if len(self._waiting) >= _MOST_WAITING:
             self.flush()
+
+    def add_direct(self, conclusion: int, record: int, during: Spans) -> None:
+        """Write a reason that a layer gives: one of its records."""
+        if self._waiting:
+            self.flush()
+        journal = self._journal
+        journal.changed = True
+        number = journal.take_numbers("supports", "id")
+        row = number, conclusion, str(record), _encoded(during), journal.head + 1
+        self._store.rows(_INSERT_DIRECT, row)
+        self._store.rows(_INSERT_PREMISE, (record, number))
+
+    def close_direct(self, record: int) -> list[tuple[int, Spans]]:
+        """End the reasons that a record gives, and return the conclusion and `during` of each."""
+        store, journal, ended = self._store, self._journal, []
+        for number, conclusion, during in store.rows(_DIRECT_FROM, (record,)):
+            journal.changed = True
+            store.rows("UPDATE supports SET removed = ? WHERE id = ?", (journal.head + 1, number))
+            store.rows(_DELETE_PREMISE, (record, number))
+            ended.append((conclusion, _spans(during)))
+        return ended
 
     def flush(self) -> None:
         if not self._waiting:
@@ -130,12 +170,12 @@ class SupportTable:
         rows, premises = [], []
         for conclusion, rule, facts, edges, during in self._waiting:
             number += 1
-            spans = "" if during == ALWAYS else json.dumps(during)
+            spans = _encoded(during)
             rows.append((number, conclusion, rule, _joined(facts), _joined(edges), spans, commit))
-            premises += [(premise, number) for premise in {rule, *facts, *edges} if premise]
+            premises += [(premise, number) for premise in {rule, *facts, *edges}]
         self._waiting.clear()
         self._store.run_many(_INSERT, rows)
-        self._store.run_many("INSERT INTO premises VALUES (?, ?)", premises)
+        self._store.run_many(_INSERT_PREMISE, premises)
 
     def close(self, supports: Collection[Support]) -> None:
         if not supports:
@@ -147,6 +187,6 @@ class SupportTable:
             self._journal.commit,
         )
         self._store.run_many(
-            "DELETE FROM premises WHERE premise = ? AND support = ?",
+            _DELETE_PREMISE,
             [(premise, support.id) for support in supports for premise in support.premises],
         )

@@ -9,7 +9,7 @@ from contexts.names import EXCEPT_WHEN, IMPLIES, RECORDS_PREFIX
 from contexts.sentences import Literal, key_of
 from contexts.sentex import DEFAULT, Label, Sentex, encode_label
 from contexts.spans import ALWAYS, DAWN, DOOM, Spans
-from contexts.terms import List, handle_of, handle_term, show, too_long
+from contexts.terms import List, handle_of, handle_term, too_long
 
 COLUMNS = (
     "handle, sentence, context, creator, confidence, stated, belief, patches, defeasible, "
@@ -34,6 +34,14 @@ _INSERT_TEXT_RECORD = (
     "INSERT INTO sentexes (handle, sentence, context, added, created_at, predicate, "
     f"stated, belief, negated, arity) VALUES (?, ?, ?, ?, ?, ?, {DEFAULT}, {DEFAULT}, 0, 1)"
 )
+_INSERT_LINK = (
+    "INSERT INTO sentexes (handle, sentence, context, added, created_at, predicate, lookup, "
+    "target, stated, belief, negated, arity) "
+    f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {DEFAULT}, {DEFAULT}, 0, 2)"
+)
+_INSERT_MENTION = "INSERT INTO mentions VALUES (?, ?)"
+_CLOSE = "UPDATE sentexes SET removed = ?, removed_by = ?, removal = ? WHERE handle "
+_CLOSE_ONE, _CLOSE_MANY = _CLOSE + "= ?", _CLOSE + "IN ({})"
 
 _FIND = (
     "SELECT handle FROM sentexes WHERE lookup = ? AND context = ? AND removed IS NULL "
@@ -140,9 +148,7 @@ class SentexTable:
         else:
             self._store.rows(_INSERT_FULL, values + extras)
         if mentions and predicate not in (IMPLIES, EXCEPT_WHEN):
-            self._store.run_many(
-                "INSERT INTO mentions VALUES (?, ?)", [(key, handle) for key in mentions]
-            )
+            self._store.run_many(_INSERT_MENTION, [(key, handle) for key in mentions])
         if predicate not in self.known_predicates:
             self._add_predicate(predicate)
         return to_sentex((
@@ -150,9 +156,9 @@ class SentexTable:
             start, end, commit, now, None, None, None, None,
         ))  # fmt: skip
 
-    def insert_text_record(self, predicate: str, text: str, context: str) -> int:
-        """Store `(…Record "text")`, given text in NFC. It needs no term, key or index entry."""
-        sentence = f"({predicate} {show(text)})"
+    def insert_text_record(self, predicate: str, printed: str, context: str) -> int:
+        """Store `(…Record "text")`, given the printed string. It needs no term or index entry."""
+        sentence = f"({predicate} {printed})"
         if len(sentence) > MAX_TERM_LENGTH:
             raise too_long()
         journal = self._journal
@@ -163,6 +169,22 @@ class SentexTable:
         if predicate not in self.known_predicates:
             self._add_predicate(predicate)
         return handle
+
+    def insert_link(self, predicate: str, source: int, target: int, context: str) -> None:
+        """Store a layer's `(predicate (sentexHandle source) (sentexHandle target))`.
+
+        It is `insert` for that one shape, on which no rule fires.
+        """
+        mention = f"(sentexHandle {source})"
+        text = f"({predicate} {mention} (sentexHandle {target}))"
+        journal = self._journal
+        journal.last_handle = handle = journal.last_handle + 1
+        journal.changed = True
+        values = handle, text, context, journal.head + 1, journal.now, predicate, text, target
+        self._store.rows(_INSERT_LINK, values)
+        self._store.rows(_INSERT_MENTION, (mention, handle))
+        if predicate not in self.known_predicates:
+            self._add_predicate(predicate)
 
     def _add_predicate(self, predicate: str) -> None:
         self._store.rows(
@@ -194,15 +216,12 @@ class SentexTable:
         ending = (self._journal.commit, by, removal)
         closed = [to_sentex(sentex[:-3] + ending) for sentex in sentexes]
         self.changes += len(closed)
-        self.close_rows([sentex.handle for sentex in closed], by, removal)
+        self._journal.changed = True
+        self._store.rows_in(_CLOSE_MANY, [sentex.handle for sentex in closed], *ending)
         return closed
 
-    def close_rows(self, handles: Iterable[int], by: str | None, removal: str) -> None:
-        self._journal.changed = True
-        self._store.rows_in(
-            "UPDATE sentexes SET removed = ?, removed_by = ?, removal = ? WHERE handle IN ({})",
-            handles,
-            self._journal.commit,
-            by,
-            removal,
-        )
+    def close_row(self, handle: int, by: str | None, removal: str) -> None:
+        """It does not count among the `changes`."""
+        journal = self._journal
+        journal.changed = True
+        self._store.rows(_CLOSE_ONE, (journal.head + 1, by, removal, handle))

@@ -21,6 +21,7 @@ from kip_bridge.schema import read_package
 from kip_bridge.store.elements import OWNER
 from kip_bridge.store.snapshot import Principal
 from kip_bridge.store.space import Space
+from kip_bridge.store.transaction import Transaction
 
 
 class HasEngine(Protocol):
@@ -99,10 +100,12 @@ class Nexus:
                 raise KipError(
                     "ReadonlyViolation", "This Nexus only reads, and the command writes."
                 )
-            with space.write(principal) as tx:
-                tx.hands_on = True
+            with space.journal:
+                tx = Transaction(space, principal, hands_on=True)
                 summary = mutate(Call(space, tx.snapshot, parsed, bound, parameters), tx)
-            return summary | {"space_seq": tx.seq if tx.entries else None}
+                tx.finish()
+            summary["space_seq"] = tx.seq if tx.entries else None
+            return summary
         with space.journal if takes_write_lock(parsed) else space.journal.reading:
             found = answer(Call(space, space.snapshot(principal), parsed, bound, parameters))
         space.finish_reading()

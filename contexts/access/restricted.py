@@ -158,4 +158,4 @@ class RestrictedEngine(Engine):
 
     # A layer that checks permissions itself makes these calls on `owner`.
     add_record = extend = remove = support = withdraw_supports = _owner_only
-    remove_if_loose = replace_records = _owner_only
+    drop_unsupported = replace_records = _owner_only

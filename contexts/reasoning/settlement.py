@@ -5,7 +5,7 @@ from itertools import islice
 from math import inf
 
 from contexts import names
-from contexts.checks import fits_vocabulary
+from contexts.checks import traits_if_storable
 from contexts.clashes import defeated_during
 from contexts.errors import KoiniiError, excerpt
 from contexts.journal import Journal
@@ -23,7 +23,7 @@ from contexts.sentex import MONOTONIC, NONE, UNBELIEVED, Label, Sentex, encode_l
 from contexts.spans import NEVER, Spans, both
 from contexts.supports import Support, SupportTable
 from contexts.table import SentexTable
-from contexts.theory import governs
+from contexts.theory import Traits, governs
 from contexts.view import View
 
 _EDGES = (names.GENL_CX, names.GENL)
@@ -255,9 +255,9 @@ class Settlement:
                 f"back. {error.message}",
             ) from None
         self._budget.fire(rule, literal.positive.text)
-        if fits_vocabulary(view, literal):
+        if traits := traits_if_storable(view, literal):
             label = (held, NEVER if rule.defeasible else both(held, strong))
-            conclusion = self.hold(literal, site.context, period, label)
+            conclusion = self.hold(literal, traits, site.context, period, label)
             self._supports.add(conclusion, rule.handle, facts, site.handles, during)
             self._fired.add((rule.handle, facts))
             if self._budget.firings >= self._forecast_after:
@@ -266,6 +266,7 @@ class Settlement:
     def hold(
         self,
         literal: Literal,
+        traits: Traits,
         context: str,
         period: Spans,
         label: Label,
@@ -275,14 +276,13 @@ class Settlement:
         """The sentex to which the caller is adding a support that lends `label`."""
         handle, negated_strongly = self._table.find(literal, context, period)
         if handle is None:
-            traits = self._view.theory.traits(literal)
             if negated_strongly or traits.constrained:
                 label = after_defeat(label, defeated_during(self._view, literal, context))
             new = self._table.insert(literal, context, period, label, NONE, creator, confidence)
             if (
                 label[1]
                 or literal.predicate in names.THEORY_PREDICATES
-                or traits.concern_rules(literal)
+                or (traits.watchers and traits.concern_rules(literal))
             ):
                 keep_parsed(literal.positive)
                 self.changed(None, new)

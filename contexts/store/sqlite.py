@@ -14,7 +14,7 @@ from contexts.store import forks, sqlite_checks, sqlite_log, sqlite_stamp
 from contexts.store.base import ROWS_STREAMED, Row, Store
 from contexts.store.sqlite_format import check_format, upgrade
 
-_CACHE_KIB = 64_000
+_CACHE_KIB = 4_000
 # The last comes when SQLite's own message quotes bytes from a damaged file.
 _ERRORS = (sqlite3.Error, UnicodeDecodeError)
 _SIGNS_OF_DAMAGE = ("no such table", "no such column", "unsupported file format", "vtable constr")

@@ -18,7 +18,7 @@ FEWEST_WORTH_LENGTHENING = 64
 """Pages. A command that makes one move should not pay for it."""
 
 _FRAME_BYTES = PAGE_BYTES + 24
-_PIECE_BYTES = 2**16
+_PIECE_BYTES = 2**18
 _SPARE_PAGES = 64
 """Enough for one more commit."""
 

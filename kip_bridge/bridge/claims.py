@@ -12,9 +12,8 @@ from contexts.sentences import Literal
 from contexts.sentex import Sentex
 from contexts.spans import ALWAYS, NEVER, Spans
 from contexts.supports import Support
-from contexts.terms import List, Symbol, handle_term
 from kip_bridge.bridge.actors import Actors, side_context
-from kip_bridge.bridge.pairs import KIP, Pairs, source_of
+from kip_bridge.bridge.pairs import KIP, Claim, Pairs, source_of
 from kip_bridge.bridge.periods import only_closes, period_of
 from kip_bridge.bridge.predicates import ENDORSES, SUPERSEDES
 from kip_bridge.bridge.sentences import Sentences
@@ -22,8 +21,6 @@ from kip_bridge.store.changes import Change, Version
 from kip_bridge.store.elements import Element, state_of, status_of
 from kip_bridge.store.records import CONTEXT, read_record
 from kip_bridge.store.transaction import Transaction
-
-_SUPERSEDES = Symbol(SUPERSEDES)
 
 
 class _Ending(NamedTuple):
@@ -53,32 +50,34 @@ class Claims:
 
     def follow(self, tx: Transaction, changes: list[Change]) -> None:
         """Take in one statement's changes to Assertions."""
-        for change in changes:
-            if change.before is None:
-                self._support(tx, change.after)
-        for change in changes:
-            if change.before is not None:
-                self._carry_on(change.before, change.after)
-        records = {change.after.element["id"]: change.after.record for change in changes}
-        for change in changes:
-            if change.before is not None:
-                self._adopt_predecessor(change.before.element, change.after)
-            if status_of(change.after.element) == "superseded":
-                self._link_supersession(change, records)
+        later = []
+        for _, before, after, _ in changes:
+            if before is None:
+                self._support(tx, after)
+            else:
+                later.append((before, after))
+        for before, after in later:
+            self._carry_on(before, after)
+        for before, after in later:
+            self._adopt_predecessor(before.element, after)
+        records: dict[str, int] = {}
+        for _, before, after, _ in changes:
+            if "superseded_by" in after.element["lifecycle"]:
+                records = records or {new.element["id"]: new.record for _, _, new, _ in changes}
+                self._link_supersession(before, after, records)
 
     # New Assertions
 
     def _support(self, tx: Transaction, version: Version) -> None:
-        assertion = version.element
-        if assertion["stance"] == "uncertain" or status_of(assertion) != "active":
-            return
-        if source_of(assertion):  # It came in a Capsule, with its move.
+        record, assertion = version
+        stance, lifecycle = assertion["stance"], assertion["lifecycle"]
+        # One with a source came in a Capsule, with its move.
+        if stance == "uncertain" or lifecycle["status"] != "active" or source_of(assertion):
             return
         proposition = tx.unrestricted().need(assertion["proposition"]["id"])
         if state_of(proposition) == "purged":
             return
-        negated = assertion["stance"] == "reject"
-        literal = self._sentences.literal_for(tx.schema, proposition, negated)
+        literal = self._sentences.literal_for(tx.snapshot.schema, proposition, stance == "reject")
         if gate := tx.principal.gate:
             name, context = gate.speaker(tx, assertion)
             literal = gate.worded(tx, literal, proposition)
@@ -87,8 +86,9 @@ class Claims:
         period, during = period_of(assertion), ALWAYS
         side = side_context(assertion)
         context = side or context
-        for old in self._predecessors(assertion):
-            if gate and old.context != context:
+        for superseded in lifecycle.get("supersedes", ()):
+            old = self._pairs.claim_of(superseded["id"])
+            if old is None or (gate and old.context != context):
                 continue  # A principal's words stay in the channel that it writes in.
             if old.creator == name and (old.context == side or not (side or _is_aside(old))):
                 # A correction is made where the claim was, as with `revise`.
@@ -101,7 +101,7 @@ class Claims:
         claim = self._engine.support(
             literal,
             context,
-            (version.record,),
+            record,
             creator=name,
             period=period,
             during=during,
@@ -111,17 +111,8 @@ class Claims:
             self._sign(claim, name, confidence)
         self._pairs.add(assertion, claim, KIP)
 
-    def _predecessors(self, assertion: Element) -> list[Sentex]:
-        """The claims, still stored, of the Assertions that this one supersedes."""
-        return [
-            claim
-            for old in assertion["lifecycle"].get("supersedes", ())
-            if (pair := self._pairs.of_assertion(old["id"]))
-            and (claim := self._engine.rows.get(pair.sentex))
-        ]
-
-    def _continues(self, old: Sentex, literal: Literal, period: Spans) -> bool:
-        if old.text != literal.text or not only_closes(old.period, period):
+    def _continues(self, old: Claim, literal: Literal, period: Spans) -> bool:
+        if not only_closes(old.period, period) or old.text != literal.text:
             return False
         self._narrowed.add(old.handle)
         return True
@@ -141,16 +132,13 @@ class Claims:
         """Move the support to the new record, or end it."""
         engine, assertion = self._engine, after.element
         status, shown = str(status_of(assertion)), state_of(assertion) == "active"
-        supports = engine.supports.resting_on([before.record])
-        engine.supports.close(supports)
-        for support in supports:
+        for claim, during in engine.supports.close_direct(before.record):
             if status != "active":
-                self._end(support.conclusion, after.record, status)
-            elif shown or not support.during:
-                engine.supports.add(support.conclusion, None, (after.record,), (), support.during)
-                engine.supports.flush()
+                self._end(claim, after.record, status)
+            elif shown or not during:
+                engine.supports.add_direct(claim, after.record, during)
             else:
-                self._hide(support.conclusion, after.record)
+                self._hide(claim, after.record)
         source = source_of(assertion)
         if source and _stands(before.element) and not _stands(assertion):
             move = engine.rows.get(source)
@@ -162,7 +150,7 @@ class Claims:
                 self._end(source, after.record, status, move)
 
     def _hide(self, claim: int, record: int, move: Sentex | None = None) -> None:
-        self._engine.supports.add(claim, None, (record,), (), NEVER)
+        self._engine.supports.add_direct(claim, record, NEVER)
         if move is None:
             self._engine.withdraw_supports(claim, ())
         else:
@@ -186,13 +174,16 @@ class Claims:
         if own is None or not _stands(assertion) or engine.rows.mentioning([own.handle]):
             return
         period = period_of(assertion)
-        for old in self._predecessors(assertion):
+        for superseded in assertion["lifecycle"].get("supersedes", ()):
+            old = self._pairs.claim_of(superseded["id"])
+            if old is None:
+                continue
             alike = old.context == own.context or not (_is_aside(old) or _is_aside(own))
-            if old == own or old.creator != own.creator or not alike:
+            if old.handle == own.handle or old.creator != own.creator or not alike:
                 continue
             if self._continues(old, Literal(own.sentence), period):
-                engine.supports.close(engine.supports.resting_on([after.record]))
-                engine.supports.add(old.handle, None, (after.record,), (), period)
+                engine.supports.close_direct(after.record)
+                engine.supports.add_direct(old.handle, after.record, period)
                 engine.withdraw_supports(old.handle, ())
                 self._sign(old.handle, str(own.creator), assertion.get("confidence"))
                 self._pairs.forget([assertion["id"]])
@@ -200,13 +191,15 @@ class Claims:
                 self._endings.append(_Ending(own.handle, after.record, "superseded"))
                 return
 
-    def _link_supersession(self, change: Change, records: dict[str, int]) -> None:
+    def _link_supersession(
+        self, before: Version | None, after: Version, records: dict[str, int]
+    ) -> None:
         """Its successor changes in the same statement, to say what it supersedes."""
-        if change.before is None or status_of(change.before.element) != "superseded":
-            for new in change.after.element["lifecycle"].get("superseded_by", ()):
+        was = before and status_of(before.element)
+        if status_of(after.element) == "superseded" != was:
+            for new in after.element["lifecycle"]["superseded_by"]:
                 if record := records.get(new["id"]):
-                    link = _SUPERSEDES, handle_term(record), handle_term(change.after.record)
-                    self._engine.add_record(List(link), CONTEXT)
+                    self._engine.table.insert_link(SUPERSEDES, record, after.record, CONTEXT)
 
     # The end of the commit
 
@@ -217,18 +210,23 @@ class Claims:
         if not self._endings:
             return removed
         endings, self._endings = self._endings, []
-        if parked := [ending.record for ending in endings if ending.parked]:
-            engine.supports.close(engine.supports.resting_on(parked))
         # The last Assertion to end says why the claim went.
-        withdrawn = {ending.claim for ending in endings if ending.withdraw}
-        for handle, removal in {ending.claim: ending.removal for ending in endings}.items():
+        removals, withdrawn = {}, set()
+        for handle, record, removal, withdraw, parked in endings:
+            removals[handle] = removal
+            if withdraw:
+                withdrawn.add(handle)
+            if parked:
+                engine.supports.close_direct(record)
+        for handle, removal in removals.items():
+            if engine.drop_unsupported(handle, removal):
+                removed.add(handle)
+                continue
             claim = engine.rows.get(handle)
             if claim is None or (claim.stated and handle not in withdrawn):
                 continue
             if claim.stated:
                 engine.withdraw([claim], claim.creator, removal)
-            elif engine.remove_if_loose(claim, claim.creator, removal):
-                removed.add(handle)
             elif supports := engine.supports.of([handle]):
                 self._take_confidence(claim, supports)
                 engine.withdraw_supports(handle, (), claim.creator)
@@ -247,6 +245,8 @@ class Claims:
 
     def endorsements_narrowed(self) -> list[int]:
         """The endorsements of the claims whose periods this commit has closed."""
+        if not self._narrowed:
+            return []
         claims, self._narrowed = self._narrowed, set()
         rows = self._engine.rows
         return [reply.handle for claim in claims for reply in rows.replies(ENDORSES, claim)]
@@ -256,5 +256,5 @@ def _stands(assertion: Element) -> bool:
     return state_of(assertion) == "active" and status_of(assertion) == "active"
 
 
-def _is_aside(claim: Sentex) -> bool:
+def _is_aside(claim: Claim | Sentex) -> bool:
     return claim.context.startswith(RECORDS_PREFIX)

@@ -25,10 +25,8 @@ _VARYING = ("confidence", "valid_time")
 class MirrorTransaction(Transaction):
     """The bridge's own writes, inside the engine's open transaction."""
 
-    hands_on = True
-
     def __init__(self, space: Space, *, join: bool) -> None:
-        super().__init__(space, THE_OWNER, CHANNEL, join)
+        super().__init__(space, THE_OWNER, CHANNEL, join=join, hands_on=True)
 
     def _check(self, drafts: list[Element]) -> None:
         """Mirrors are valid as built, and no package may refuse a move."""

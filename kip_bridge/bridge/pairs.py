@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from contexts.journal import Journal
+from contexts.spans import ALWAYS, DAWN, DOOM, Spans
 from contexts.store import Row
 from kip_bridge.store.elements import Element
 
@@ -12,6 +13,11 @@ SOURCE = "sentex"
 """The key in `_system`, never shown, of the sentex that a mirrored element was made from."""
 
 _SELECT = "SELECT assertion, sentex, proposition, origin FROM kip_pairs WHERE "
+_CLAIM = (
+    f"SELECT handle, sentence, context, creator, coalesce(valid_from, {DAWN}), "
+    f"coalesce(valid_until, {DOOM}) FROM kip_pairs JOIN sentexes ON handle = sentex "
+    "WHERE assertion = ? AND removed IS NULL"
+)
 
 
 class Pair(NamedTuple):
@@ -19,6 +25,16 @@ class Pair(NamedTuple):
     sentex: int
     proposition: str
     origin: str
+
+
+class Claim(NamedTuple):
+    """As much of a live sentex as a correction needs to know."""
+
+    handle: int
+    text: str
+    context: str
+    creator: str | None
+    period: Spans
 
 
 def number_of(element_id: str) -> int:
@@ -42,9 +58,10 @@ class Pairs:
         self._highest_paired = 0
 
     def add(self, assertion: Element, sentex: int, origin: str) -> None:
-        numbers = number_of(assertion["id"]), sentex, number_of(assertion["proposition"]["id"])
-        self._highest_paired = max(self._highest_paired, sentex)
-        self._store.rows("INSERT INTO kip_pairs VALUES (?, ?, ?, ?)", (*numbers, origin))
+        if sentex > self._highest_paired:
+            self._highest_paired = sentex
+        row = int(assertion["id"][2:]), sentex, int(assertion["proposition"]["id"][2:]), origin
+        self._store.rows("INSERT INTO kip_pairs VALUES (?, ?, ?, ?)", row)
 
     def of_sentex(self, handle: int) -> list[Pair]:
         if handle > max(self._journal.head_handle, self._highest_paired):
@@ -54,6 +71,15 @@ class Pairs:
     def of_assertion(self, assertion_id: str) -> Pair | None:
         rows = self._store.rows(_SELECT + "assertion = ?", (number_of(assertion_id),))
         return _decoded(rows)[0] if rows else None
+
+    def claim_of(self, assertion_id: str) -> Claim | None:
+        """None if it has none, or that has gone."""
+        for handle, text, context, creator, start, end in self._store.rows(
+            _CLAIM, (number_of(assertion_id),)
+        ):
+            period = ALWAYS if (start, end) == ALWAYS else (start, end)
+            return Claim(handle, text, context, creator, period)
+        return None
 
     def of_propositions(self, ids: Iterable[str]) -> list[Pair]:
         asserting = "assertion IN (SELECT number FROM kip_assertions WHERE proposition IN ({}))"

@@ -1,16 +1,20 @@
 """A sentex's period and an Assertion's `valid_time`."""
 
-from contexts.instants import to_period
 from contexts.spans import ALWAYS, DAWN, DOOM, Spans
 from kip_bridge.schema.values import Json
-from kip_bridge.store.elements import Element, timestamp
+from kip_bridge.store.elements import Element, instant_of, timestamp
 
 _MILLISECOND = 1000
 
 
 def period_of(assertion: Element) -> Spans:
     valid = assertion.get("valid_time")
-    return to_period(valid.get("from"), valid.get("until")) if valid else ALWAYS
+    if not valid:
+        return ALWAYS
+    start, end = valid.get("from"), valid.get("until")
+    if start is None and end is None:
+        return ALWAYS
+    return instant_of(start) if start else DAWN, instant_of(end) if end else DOOM
 
 
 def valid_time_of(period: Spans) -> Json | None:

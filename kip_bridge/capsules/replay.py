@@ -76,7 +76,7 @@ class Replay:
         for handle, assertion_id in self._archived.items():
             record, move = self._tx.unrestricted().record_of(assertion_id), engine.rows.get(handle)
             if record and move:
-                engine.supports.add(handle, None, (record,), (), NEVER)
+                engine.supports.add_direct(handle, record, NEVER)
                 engine.withdraw([move], move.creator, "retracted")
 
     def _withdraw(self) -> None:

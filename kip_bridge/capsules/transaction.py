@@ -21,7 +21,7 @@ class ImportTransaction(Transaction):
     """Used inside the engine's open transaction."""
 
     def __init__(self, space: Space, principal: Principal, import_id: str) -> None:
-        super().__init__(space, principal, CHANNEL, False)
+        super().__init__(space, principal, CHANNEL)
         self.origin["import_id"] = import_id
         self._checking = False
 
@@ -62,8 +62,8 @@ class ImportTransaction(Transaction):
         finally:
             self._originals, self._checking = originals, False
 
-    def _write(self, before: Element | None, draft: Element) -> Change:
-        change = super()._write(before, draft)
+    def _write(self, op: str, before: Element | None, draft: Element) -> Change:
+        change = super()._write(op, before, draft)
         if change.before is None or not is_stub(change.before.element):
             return change
         self.space.engine.remove([change.before.record], self.principal.id, "superseded")

@@ -212,6 +212,7 @@ class Batch:
         return Intent(shared_key, first.position, self._whole_digest)
 
     def _write(self, operations: list[Prepared], tx: Transaction) -> Json:
+        tx.hands_on = all(operation.writes for operation in operations)
         tx.request_digest = self._digest(operations)
         intent = self._intent(operations, tx.request_digest)
         if intent and (kept := outcomes.recall(tx.snapshot, intent)):

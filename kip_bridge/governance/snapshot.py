@@ -89,9 +89,9 @@ class RestrictedSnapshot(Snapshot):
         visibility = self.visibility
         return not visibility.of(element_id) and visibility.newest.get(element_id) is not None
 
-    def remember(self, element: Element) -> None:
+    def remember(self, element: Element, record: int | None = None, size: int = 0) -> None:
         self._stored[element["id"]] = element
-        super().remember(redacted(element, self._is_hidden))
+        super().remember(redacted(element, self._is_hidden), record, size)
 
     def stored(self, element_id: str) -> Element:
         shown = self.need(element_id)
@@ -235,7 +235,7 @@ class RestrictedSnapshot(Snapshot):
                 continue
             for bare in self._bare_in(element):
                 if bare["_system"]["space_seq"] == seq:
-                    shown.setdefault(bare["id"], changes.entry(None, bare, []))
+                    shown.setdefault(bare["id"], changes.entry("create", bare))
             if element["id"] not in self._bare:
                 shown[element["id"]] = _redacted_entry(entry, self._is_hidden)
         return list(shown.values())

@@ -4,7 +4,7 @@ from itertools import product
 from typing import Any
 
 from kip_bridge.errors import KipError
-from kip_bridge.kml.fields import ROLES, read_field
+from kip_bridge.kml.fields import FIELDS, ROLES, no_such_field
 from kip_bridge.kml.order import Order
 from kip_bridge.kml.plan import Plan, Target
 from kip_bridge.kql.bindings import MISSING
@@ -24,9 +24,8 @@ def apply_edits(plan: Plan, draft: Element, edits: ast.Edits, *targets: Target) 
 
 
 def _assign_values(plan: Plan, draft: Element, edits: ast.Edits, target: Target) -> None:
-    for name, node in edits.fields:
-        if (value := plan.value(node, target)) is not MISSING:
-            _set_field(plan, draft, name, read_field(plan, draft["kind"], name, value), target)
+    if edits.fields:
+        _set_fields(plan, draft, edits, target)
     if edits.attributes or edits.unset_attributes:
         values = [(name, plan.value(node, target)) for name, node in edits.attributes]
         attributes = draft.get("attributes", {})
@@ -48,14 +47,23 @@ def put(holder: Json, name: str, value: Any) -> None:
         holder.pop(name, None)
 
 
-def _set_field(plan: Plan, draft: Element, name: str, value: Any, target: Target) -> None:
-    if name == "key" and draft.get("key", value) != value:
-        raise KipError("ImmutableField", f"The key of {draft['id']} is fixed once it is set.")
-    plan.assign(target.id, ("fields", name), value)
-    if value is None:
-        draft.pop(name, None)
-    else:
-        draft[name] = value
+def _set_fields(plan: Plan, draft: Element, edits: ast.Edits, target: Target) -> None:
+    readers, parameters = FIELDS[draft["kind"]], plan.parameters
+    values = {}
+    for name, node in edits.fields:
+        value = parameters[node.name] if type(node) is ast.Param else plan.value(node, target)
+        if value is MISSING:
+            continue
+        if name not in readers:
+            raise no_such_field(draft["kind"], name)
+        values[name] = value = readers[name](plan, value, name)
+        if name == "key" and draft.get("key", value) != value:
+            raise KipError("ImmutableField", f"The key of {draft['id']} is fixed once it is set.")
+        if value is None:
+            draft.pop(name, None)
+        else:
+            draft[name] = value
+    plan.assign_fields(target.id, values)
 
 
 def _merge(

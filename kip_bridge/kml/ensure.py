@@ -1,5 +1,6 @@
 """ENSURE PROPOSITION."""
 
+from functools import partial
 from typing import Any
 
 from kip_bridge.errors import KipError
@@ -8,10 +9,12 @@ from kip_bridge.language import ast
 from kip_bridge.operands import need_text
 from kip_bridge.schema import Predicate, canonical_literal
 from kip_bridge.schema.values import brief, violation
-from kip_bridge.store.elements import is_id
+from kip_bridge.store.elements import is_id, state_of
 from kip_bridge.store.references import as_object
 from kip_bridge.store.tables import endpoint_key
 from kip_bridge.store.transaction import Transaction
+
+_GIVEN = ast.Param, ast.Const
 
 
 def ensure_proposition(tx: Transaction, subject: str, predicate: Predicate, value: Any) -> str:
@@ -21,23 +24,25 @@ def ensure_proposition(tx: Transaction, subject: str, predicate: Predicate, valu
     """
     key = str(endpoint_key(value))
     identity = subject, predicate.lineage, key
-    if identity not in tx.identities:
-        snapshot = tx.snapshot
-        stored = [
-            found["id"]
-            for member in ([] if tx.is_new(subject) else snapshot.merged_with(subject))
-            for found in snapshot.select(
-                "proposition",
-                {"subject": member, "predicate": predicate.lineage, "state": "active"},
-                "object",
-                snapshot.merged_with(key),
-            )
-        ]
-        if not stored:
+    snapshot = tx.snapshot
+    found = snapshot.propositions.get(identity)
+    stored = found and snapshot.get(found)
+    if not (found and stored and state_of(stored) == "active"):
+        found = tx.identities.get(identity) or _stored(tx, *identity)
+        if found is None:
             members = {"subject": {"id": subject}, "predicate_ref": predicate.ref, "object": value}
-            stored = [tx.create("proposition", **members)["id"]]
-        tx.identities[identity] = stored[0]
-    return tx.identities[identity]
+            found = tx.create("proposition", **members)["id"]
+        snapshot.propositions[identity] = tx.identities[identity] = found
+    return found
+
+
+def _stored(tx: Transaction, subject: str, lineage: str, key: str) -> str | None:
+    snapshot = tx.snapshot
+    for member in () if tx.is_new(subject) else snapshot.merged_with(subject):
+        equal = {"subject": member, "predicate": lineage, "state": "active"}
+        for found in snapshot.select("proposition", equal, "object", snapshot.merged_with(key)):
+            return str(found["id"])
+    return None
 
 
 def declare(plan: Plan, clause: ast.Ensure) -> None:
@@ -45,30 +50,34 @@ def declare(plan: Plan, clause: ast.Ensure) -> None:
 
     Otherwise it is made now, so that the changes list it before its Assertions.
     """
-
-    def resolve() -> None:
-        plan.handles[clause.handle] = _ensure(plan, clause.triple)
-
     if not plan.undeclared and _ready(plan, clause.triple):
-        resolve()
+        _resolve(plan, clause)
     else:
-        plan.undeclared[clause.handle] = resolve
+        plan.undeclared[clause.handle] = partial(_resolve, plan, clause)
 
 
-def _ready(plan: Plan, term: ast.Value) -> bool:
-    if type(term) is ast.Triple:
-        return _ready(plan, term.subject) and _ready(plan, term.object)
-    if type(term) is ast.Var:
-        return term.name in plan.handles
-    return type(term) in (ast.Param, ast.Const)
+def _resolve(plan: Plan, clause: ast.Ensure) -> None:
+    plan.handles[clause.handle] = _ensure(plan, clause.triple)
+
+
+def _ready(plan: Plan, triple: ast.Triple) -> bool:
+    for end in triple.subject, triple.object:
+        if type(end) is ast.Triple:
+            if not _ready(plan, end):
+                return False
+        elif type(end) not in _GIVEN and not (type(end) is ast.Var and end.name in plan.handles):
+            return False
+    return True
 
 
 def apply(plan: Plan, clause: ast.Ensure) -> None:
-    plan.guard(plan.handle(clause.handle), clause.guards)
+    element_id = plan.handle(clause.handle)
+    if clause.guards:
+        plan.guard(element_id, clause.guards)
 
 
 def _ensure(plan: Plan, triple: ast.Triple) -> str:
-    predicate = plan.tx.schema.predicate(plan.value(triple.hops[0].predicate), write=True)
+    predicate = plan.snapshot.schema.predicate(plan.value(triple.hops[0].predicate), write=True)
     subject = _end(plan, triple.subject)
     if not isinstance(subject, dict) and not (isinstance(subject, str) and is_id(subject)):
         raise violation(f"A subject must be an element, not the Literal {brief(subject)}.")
@@ -76,7 +85,7 @@ def _ensure(plan: Plan, triple: ast.Triple) -> str:
     value = as_object(_end(plan, triple.object), predicate)
     if not isinstance(value, dict):
         value = canonical_literal(value, "An object")
-    elif value.keys() == {"canonical_id"}:
+    elif "canonical_id" in value and len(value) == 1:
         need_text(value["canonical_id"], "A canonical_id")
     else:
         value = {"id": plan.refer(value, "object")["id"]}
@@ -84,6 +93,8 @@ def _ensure(plan: Plan, triple: ast.Triple) -> str:
 
 
 def _end(plan: Plan, term: ast.Value) -> Any:
+    if type(term) is ast.Param:
+        return plan.parameters[term.name]
     if type(term) is ast.Triple:
         return {"id": _ensure(plan, term)}
     if type(term) is ast.TupleId:

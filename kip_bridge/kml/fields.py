@@ -141,16 +141,13 @@ _REQUIRED = {
 }
 
 
-def read_field(plan: Plan, kind: str, name: str, value: Any) -> Any:
-    reader = FIELDS[kind].get(name)
-    if reader is None:
-        if name in _ENGINE_FIELDS:
-            raise KipError("ImmutableField", f"The engine sets {name}; SET FIELDS cannot.")
-        known = ", ".join(FIELDS[kind])
-        cure = " Other values go in SET ATTRIBUTES." if kind == "concept" else ""
-        message = f"{brief(name)} is not a field of {NOUNS[kind]}, which has {known}.{cure}"
-        raise KipError("SchemaFieldNotFound", message)
-    return reader(plan, value, name)
+def no_such_field(kind: str, name: str) -> KipError:
+    if name in _ENGINE_FIELDS:
+        return KipError("ImmutableField", f"The engine sets {name}; SET FIELDS cannot.")
+    known = ", ".join(FIELDS[kind])
+    cure = " Other values go in SET ATTRIBUTES." if kind == "concept" else ""
+    message = f"{brief(name)} is not a field of {NOUNS[kind]}, which has {known}.{cure}"
+    return KipError("SchemaFieldNotFound", message)
 
 
 def complete(draft: Element, now: str) -> None:

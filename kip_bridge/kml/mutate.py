@@ -48,19 +48,23 @@ STATEMENTS = (
 _DECLARE = {statement.node: statement.declare for statement in STATEMENTS}
 
 
-def _schedule(command: ast.Command) -> list[tuple[Action, ast.Clause]]:
+def _schedule(command: ast.Command) -> tuple[list[tuple[Action, ast.Clause]], list[str]]:
+    """What to do in order, and the handles that the command itself does not spell."""
     assert isinstance(command.statement, ast.Mutation)
     clauses = command.statement.clauses
     actions = [(declare, clause) for clause in clauses if (declare := _DECLARE[type(clause)])]
     for statement in STATEMENTS:
         actions += [(statement.apply, each) for each in clauses if type(each) is statement.node]
-    return actions
+    declared = [getattr(clause, "handle", None) for clause in clauses]
+    return actions, [name for name in declared if name and is_hidden(name)]
 
 
 def mutate(call: Call, tx: Transaction) -> Json:
     """Apply and flush the command. Returns its summary."""
     plan, compiled = Plan(call, tx), call.command.compiled
-    actions = compiled[Statement] = compiled.get(Statement) or _schedule(call.command)
+    actions, hidden = compiled.get(Statement) or compiled.setdefault(
+        Statement, _schedule(call.command)
+    )
     try:
         for action, clause in actions:
             action(plan, clause)
@@ -71,13 +75,19 @@ def mutate(call: Call, tx: Transaction) -> Json:
         order.check()
     if plan.redirects:
         _note_redirects(plan)
-    changed = dict.fromkeys(change.after.element["id"] for change in tx.flush())
+    changed = {}
+    for change in tx.flush():
+        element_id = change.after.element["id"]
+        changed[element_id] = tx.entries[element_id]
     call.check_deadline()
+    handles = plan.handles
+    for name in hidden:
+        handles.pop(name, None)
     return {
-        "handles": {name: found for name, found in plan.handles.items() if not is_hidden(name)},
+        "handles": handles,
         "matched": len(plan.matched),
         "updated": len(plan.matched.intersection(changed)),
-        "changes": [tx.entries[element_id] for element_id in changed],
+        "changes": [*changed.values()],
     }
 
 

@@ -1,6 +1,6 @@
 """What the clauses of one mutation share: handles, values, references, targets and guards."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -36,6 +36,7 @@ class Plan:
 
     def __init__(self, call: Call, tx: Transaction) -> None:
         self.call = call
+        self.parameters = call.parameters
         self.tx = tx
         self.snapshot = tx.snapshot
         self.handles: dict[str, str] = {}
@@ -65,15 +66,17 @@ class Plan:
     def value(self, node: ast.Value, target: Target | None = None, bare_ids: bool = False) -> Any:
         """MISSING for an expression that has no numeric result, whose assignment is skipped."""
         if type(node) is ast.Param:
-            return self.call.parameters[node.name]
+            return self.parameters[node.name]
         if type(node) is ast.Const:
             return node.value
         if type(node) is ast.Var:
             return self._variable(node, target, bare_ids)
         if type(node) is ast.Object:
-            members = node.members.items()
-            found = {name: self.value(member, target, bare_ids) for name, member in members}
-            return {name: value for name, value in found.items() if value is not MISSING}
+            found = {}
+            for name, member in node.members.items():
+                if (value := self.value(member, target, bare_ids)) is not MISSING:
+                    found[name] = value
+            return found
         if type(node) is ast.Array:
             items = [self.value(item, target, bare_ids) for item in node.items]
             return [None if item is MISSING else item for item in items]
@@ -87,11 +90,13 @@ class Plan:
             element = self.snapshot.get(target.id) or self.tx.need(target.id)
             return self.query.field(element, node.steps)
         if target is None or node.name not in target.solution:
-            if node.name not in self.handles and node.name not in self.undeclared and target:
-                raise KipError("ReferenceError", f"?{node.name} is unbound for {target.id}.")
-            value: Any = Ref(self.handle(node.name))
-        else:
-            value = target.solution[node.name]
+            element_id = self.handles.get(node.name)
+            if element_id is None:
+                if target and node.name not in self.undeclared:
+                    raise KipError("ReferenceError", f"?{node.name} is unbound for {target.id}.")
+                element_id = self.handle(node.name)
+            return element_id if bare_ids else {"id": element_id}
+        value = target.solution[node.name]
         if type(value) is Ref:
             return value.id if bare_ids else {"id": value.id}
         return self.query.show(value)
@@ -102,7 +107,7 @@ class Plan:
 
     def refer(self, reference: Any, what: str, kind: str | None = None) -> Element:
         """The element that a new write means by a reference."""
-        element = self.find(reference, what)
+        element = self.tx.need(id_named(self.snapshot, reference, what))
         if "merged_into" in element:
             supplied, element = element["id"], self.tx.need(self.snapshot.canonical(element["id"]))
             self.redirects[supplied] = what, element["id"]
@@ -116,9 +121,15 @@ class Plan:
         """Note a final value, so that no clause wins by coming last. MISSING is a removal."""
         earlier = self._assigned.setdefault((element_id, path), value)
         if earlier is not value and not same_value(earlier, value):
-            where = ".".join(local_name(str(step)) for step in path)
-            message = f"This mutation gives {where} of {element_id} two different values."
-            raise KipError("DuplicateMutationTarget", message)
+            raise _assigned_twice(element_id, path)
+
+    def assign_fields(self, element_id: str, values: dict[str, Any]) -> None:
+        """As `assign`, for all the Core fields that one clause sets."""
+        earlier = self._assigned.setdefault(element_id, values)
+        if earlier is not values:
+            for name, value in values.items():
+                if not same_value(earlier.setdefault(name, value), value):
+                    raise _assigned_twice(element_id, ("fields", name))
 
     def solutions(self, selection: ast.Selection) -> list[Solution]:
         if selection.where is None:
@@ -144,14 +155,17 @@ class Plan:
             found.setdefault(value.id, []).append(solution)
         return found
 
-    def targets(self, selection: ast.Selection, beside: Any = None) -> Iterator[Target]:
+    def targets(self, selection: ast.Selection, beside: Any = None) -> Iterable[Target]:
         """Lowest id first. An element recurs only if `beside` reads variables that differ."""
         if selection.where is None and selection.limit is None:
             element_id = self.find(self.value(selection.target), "A target")["id"]
             self.matched.add(element_id)
-            self.guard(element_id, selection.guards)
-            yield Target(element_id)
-            return
+            if selection.guards:
+                self.guard(element_id, selection.guards)
+            return (Target(element_id),)
+        return self._selected(selection, beside)
+
+    def _selected(self, selection: ast.Selection, beside: Any) -> Iterator[Target]:
         limit = self.call.count(selection.limit, "LIMIT")
         found = self.named_by(selection.target, self.solutions(selection))
         chosen = sorted(found, key=id_order)[:limit]
@@ -191,3 +205,9 @@ class Plan:
                     actual=actual,
                 )
             self.tx.guarded.setdefault(element_id, set()).add(label)
+
+
+def _assigned_twice(element_id: str, path: tuple[Any, ...]) -> KipError:
+    where = ".".join(local_name(str(step)) for step in path)
+    message = f"This mutation gives {where} of {element_id} two different values."
+    return KipError("DuplicateMutationTarget", message)

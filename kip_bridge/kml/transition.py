@@ -1,5 +1,6 @@
 """TRANSITION: every move of a lifecycle."""
 
+from operator import itemgetter
 from typing import Any
 
 from kip_bridge.errors import KipError
@@ -29,7 +30,9 @@ MOVES = {
     **dict.fromkeys(TERMINAL, ("activity", ("pending", "running"))),
 }
 REMOVALS = {"archived": ("active",), "tombstoned": ("active", "archived")}
-_UNREACHABLE = ("active", "pending", "expired", "merged", "purged")
+_claimant = itemgetter("asserted_by", "proposition")
+_STATES = (*MOVES, *REMOVALS, "active", "pending", "expired", "merged", "purged")
+"""Nothing can move to the last five, and the refusal says so."""
 
 
 def _illegal(element: Element, state: str) -> KipError:
@@ -48,7 +51,8 @@ def move(tx: Transaction, element_id: str, state: str, by: str | None = None) ->
         tx.edit(element_id)["_system"]["state"] = state
         return
     kind, sources = MOVES.get(state, ("", ()))
-    if element["kind"] == kind and status_of(element) == state:
+    status = status_of(element) if element["kind"] == kind else None
+    if status == state:
         # A principal is not shown a successor that it cannot read.
         if by is None or {"id": by} in element["lifecycle"].get(LINEAGE[kind][1], ()):
             return
@@ -59,7 +63,7 @@ def move(tx: Transaction, element_id: str, state: str, by: str | None = None) ->
     if state_before in REMOVALS:
         began = tx.snapshot.get(element_id)
         state_before = state_of(began) if began else "active"
-    if element["kind"] != kind or state_before != "active" or status_of(element) not in sources:
+    if state_before != "active" or status not in sources:
         raise _illegal(element, state)
     draft = tx.edit(element_id)
     draft.get("lifecycle", draft)["status"] = state
@@ -96,16 +100,17 @@ def _link_successor(tx: Transaction, old: Element, by: str) -> None:
 
 def apply(plan: Plan, clause: ast.Transition) -> None:
     state = plan.value(clause.state)
-    if state not in _UNREACHABLE:
+    if state not in _STATES:
         need_one_of(state, (*MOVES, *REMOVALS), "The state after TO")
     check_transition(state, clause)
+    tx = plan.tx
     for target in plan.targets(clause.selection, (clause.by, clause.edits)):
-        plan.assign(target.id, ("state" if state in REMOVALS else "status",), state)
-        by = plan.find(plan.value(clause.by, target), "BY")["id"] if clause.by else None
-        was_terminal = status_of(plan.tx.need(target.id)) in TERMINAL
-        move(plan.tx, target.id, state, by)
-        if by and state == "superseded":
-            _check_same_claimant(plan, plan.tx.need(target.id), plan.tx.need(by))
+        plan.assign(target.id, ("state",) if state in REMOVALS else ("status",), state)
+        successor = plan.find(plan.value(clause.by, target), "BY") if clause.by else None
+        was_terminal = bool(clause.edits) and status_of(tx.need(target.id)) in TERMINAL
+        move(tx, target.id, state, successor["id"] if successor else None)
+        if successor and state == "superseded":
+            _check_same_claimant(plan, tx.need(target.id), successor)
         if clause.edits:
             stored = plan.snapshot.get(target.id)
             fixed = status_of(stored) in TERMINAL if stored else was_terminal
@@ -114,6 +119,8 @@ def apply(plan: Plan, clause: ast.Transition) -> None:
 
 def _check_same_claimant(plan: Plan, old: Element, new: Element) -> None:
     """Supersession is an actor's correction of its own claim, never disagreement."""
+    if _claimant(old) == _claimant(new) and old.get("context_refs") == new.get("context_refs"):
+        return
     canonical = plan.snapshot.canonical
 
     def lineage(assertion: Element) -> dict[str, Any]:

@@ -54,7 +54,7 @@ from kip_bridge.schema.describe import (
     list_packages,
     list_symbols,
 )
-from kip_bridge.schema.elements import check_element, check_tuple
+from kip_bridge.schema.elements import WITHOUT_INVARIANTS, check_element, check_tuple
 from kip_bridge.schema.environment import Environment, base_environment
 from kip_bridge.schema.generic import STATEMENT_TYPE, SYMBOL_TYPE
 from kip_bridge.schema.package import Package, read_package
@@ -88,6 +88,7 @@ __all__ = [
     "PROFILE",
     "STATEMENT_TYPE",
     "SYMBOL_TYPE",
+    "WITHOUT_INVARIANTS",
     "ConceptType",
     "Environment",
     "Facet",

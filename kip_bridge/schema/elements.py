@@ -12,6 +12,8 @@ from kip_bridge.schema.symbols import CORE_FIELDS, Endpoint, Facet, Predicate, S
 from kip_bridge.schema.values import Json, brief, canonical_literal, same_value, violation
 
 TERMINAL_STATUSES = ("completed", "failed", "cancelled")
+WITHOUT_INVARIANTS = ("assertion", "proposition")
+"""The kinds whose checks need to know nothing of the transaction."""
 
 _CORE_FIELDS_OF = {
     kind: [field for field in CORE_FIELDS.values() if kind in field.source.kinds]
@@ -41,18 +43,18 @@ def check_element(
         predicate = env.predicate(after["predicate_ref"])
         check_tuple(env, predicate, after["subject"], after["object"], lookup)
     for field in _CORE_FIELDS_OF[kind]:
-        if references := after.get(field.name):
+        if field.name in after and (references := after[field.name]):
             try:
                 _check_targets(env, field, earlier.get(field.name), references, lookup)
             except KipError as error:
                 raise KipError("StructuralReferenceInvalid", error.message) from None
-    if after.get("structural") or earlier.get("structural"):
+    if "structural" in after or "structural" in earlier:
         _check_structural(env, earlier.get("structural") or {}, after, lookup)
     if kind != "concept" and before is None:
         _check_required(env, after, "")
-    if after.get("facets") or earlier.get("facets"):
+    if "facets" in after or "facets" in earlier:
         _check_facets(env, earlier.get("facets") or {}, after)
-    if kind in ("assertion", "proposition"):
+    if kind in WITHOUT_INVARIANTS:
         return
     transaction = guards, written, producers, now, client_key, principal, seq_at
     check_invariants(Change(before, after, env, lookup, *transaction))

@@ -1,5 +1,8 @@
 """What differs between two versions of an element: its planes, and its Change Envelope entry."""
 
+from collections.abc import Container
+from itertools import compress
+from operator import ne
 from typing import Any, NamedTuple, TypeAlias
 
 import orjson
@@ -11,7 +14,8 @@ from kip_bridge.store.elements import CORE_LINKS, Element, plane_versions, state
 Touched: TypeAlias = list[tuple[str, str]]
 """The plane and name of each member that differs."""
 
-_ABSENT = object()
+_NOTHING: Json = {}
+_FREE_FORM = frozenset({"attributes", "facets"})
 _NESTED = {
     "attributes": "attributes",
     "facets": "facets",
@@ -47,47 +51,26 @@ def is_same(old: Any, new: Any) -> bool:
     return orjson.dumps(old, option=sort) == orjson.dumps(new, option=sort)
 
 
-def _differing(old: Json, new: Json) -> list[str]:
-    added = [name for name in new if name not in old]
-    return [name for name in old if not is_same(old[name], new.get(name, _ABSENT))] + added
-
-
 def touched(before: Element, after: Element) -> Touched:
     found = []
-    kind = after["kind"]
-    for name in {**before, **after}:
-        old, new = before.get(name, _ABSENT), after.get(name, _ABSENT)
+    # Python holds `true` equal to 1, which only the writer's own members can mix up.
+    names = set(compress(after, map(ne, after.values(), map(before.get, after))))
+    for name in names | (before.keys() ^ after.keys()) | (_FREE_FORM & after.keys()):
         if name in _NESTED:
-            inner = _differing(before.get(name, {}), after.get(name, {}))
-            found += [(_NESTED[name], member) for member in inner]
-        elif name != "_system" and old != new:
-            found.append(("structural" if name in CORE_LINKS[kind] else "fields", name))
+            old, new = before.get(name, _NOTHING), after.get(name, _NOTHING)
+            for member in old | new:
+                if member not in old or member not in new or not is_same(old[member], new[member]):
+                    found.append((_NESTED[name], member))
+        elif name != "_system":
+            found.append(("structural" if name in CORE_LINKS[after["kind"]] else "fields", name))
     return found
 
 
-def advanced_planes(before: Element, after: Element, differences: Touched) -> Json:
-    """The plane counters of `after`: those of `before`, plus one for each plane that differs."""
-    old = plane_versions(before)
-    new = {**old, "facets": dict(old["facets"])}
-    lifecycle = {"status", "merged_into", *after.get("lifecycle", ())}
-    for plane, name in differences:
-        if plane == "facets":
-            new["facets"][local_name(name)] = old["facets"].get(local_name(name), 0) + 1
-        elif plane == "fields":
-            if name not in lifecycle:
-                new["attributes"] = old["attributes"] + 1
-        elif plane != "governance":
-            new[plane] = old[plane] + 1
-    return new
-
-
-def operation(before: Element | None, after: Element) -> str:
-    if before is None:
-        return "create"
-    state = state_of(after)
-    if state != state_of(before):
+def operation(before: Element, after: Element) -> str:
+    state = after["_system"]["state"]
+    if state != before["_system"]["state"]:
         return {"purged": "purge", "merged": "merge"}.get(state, "lifecycle")
-    if before.get("payload") != after.get("payload"):
+    if "payload" in before and before["payload"] != after.get("payload"):
         return "payload_purge"
     if status_of(before) != status_of(after):
         return "lifecycle"
@@ -95,42 +78,62 @@ def operation(before: Element | None, after: Element) -> str:
     return "retention" if only_retention else "update"
 
 
-def entry(before: Element | None, after: Element, differences: Touched) -> Json:
-    """Names and versions, never values."""
-    op = operation(before, after)
-    found: Json = {"op": op, "kind": after["kind"], "id": after["id"]}
-    found["new_version"] = after["_system"]["version"]
-    if "proposition" in after:
-        found["refs"] = {"proposition": after["proposition"]["id"]}
-    elif "subject" in after:
-        found["refs"] = {"subject": after["subject"]["id"], "predicate_ref": after["predicate_ref"]}
-    elif "schema_ref" in after:
-        found["schema_ref"] = after["schema_ref"]
-    if before is not None:
-        found["old_version"] = before["_system"]["version"]
-        if op != "purge":
-            found.update(_details(op, before, after, differences))
+def entry(op: str, element: Element) -> Json:
+    """What every entry has. It gives names and versions, never values."""
+    version = element["_system"]["version"]
+    found = {"op": op, "kind": element["kind"], "id": element["id"], "new_version": version}
+    if "proposition" in element:
+        found["refs"] = {"proposition": element["proposition"]["id"]}
+    elif "subject" in element:
+        subject = element["subject"]["id"]
+        found["refs"] = {"subject": subject, "predicate_ref": element["predicate_ref"]}
+    elif "schema_ref" in element:
+        found["schema_ref"] = element["schema_ref"]
     return found
 
 
-def _details(op: str, before: Element, after: Element, differences: Touched) -> Json:
-    details: Json = {}
+def advance(op: str, before: Element, draft: Element, seq: int, now: str) -> Json:
+    """Make `draft` the version that follows `before`, and return the entry that says how."""
+    old, system = before["_system"], draft["_system"]
+    system["created"] = old.get("created") or [old["space_seq"], old["updated_at"]]
+    system["version"], system["space_seq"], system["updated_at"] = old["version"] + 1, seq, now
+    found = entry(op, draft)
+    found["old_version"] = old["version"]
+    if op == "purge":
+        return found
     if op == "merge":
-        details["refs"] = {"merged_into": after["merged_into"]["id"]}
+        found["refs"] = {"merged_into": draft["merged_into"]["id"]}
     elif op == "lifecycle":
-        read: Any = state_of if state_of(before) != state_of(after) else status_of
-        details["state"] = {"from": read(before), "to": read(after)}
-    paths = sorted(
-        f"{plane}.{local_name(name) if plane in ('facets', 'structural') else name}"[:512]
-        for plane, name in differences
-    )
+        read: Any = status_of if old["state"] == system["state"] else state_of
+        found["state"] = {"from": read(before), "to": read(draft)}
+    planes = plane_versions(before)
+    paths, moved = _describe(touched(before, draft), planes, draft.get("lifecycle", ()))
     if paths:
-        details["touched"] = paths
-    old, new = plane_versions(before), plane_versions(after)
-    planes = {plane: version for plane, version in new.items() if version != old[plane]}
-    if "facets" in planes:
-        moved = _differing(old["facets"], new["facets"])
-        planes["facets"] = {name: new["facets"][name] for name in moved}
-    if planes:
-        details["planes"] = planes
-    return details
+        found["touched"] = paths
+    if moved:
+        found["planes"] = moved
+        planes = planes | moved | {"facets": planes["facets"] | moved.get("facets", {})}
+    if system["state"] != "purged":
+        system["plane_versions"] = planes
+    return found
+
+
+def _describe(
+    differences: Touched, planes: Json, lifecycle: Container[str]
+) -> tuple[list[str], Json]:
+    """The path of each difference, and the next version of each plane that has one."""
+    paths = []
+    moved: Json = {}
+    for plane, name in sorted(differences):
+        if plane == "fields":
+            if name not in lifecycle and name not in ("status", "merged_into"):
+                moved["attributes"] = planes["attributes"] + 1
+        elif plane == "facets":
+            name = local_name(name)
+            moved.setdefault(plane, {})[name] = planes[plane].get(name, 0) + 1
+        elif plane != "governance":
+            name = local_name(name) if plane == "structural" else name
+            moved[plane] = planes[plane] + 1
+        paths.append(f"{plane}.{name}"[:512])
+    paths.sort()
+    return paths, moved

@@ -6,12 +6,13 @@ An element is a dict in KIP's wire shape, less the members that are empty or can
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, TypeAlias
 
 import orjson
 
-from contexts.instants import to_datetime
+from contexts.instants import EPOCH, MICROSECOND, to_datetime
 from kip_bridge.schema import local_name
 from kip_bridge.schema.values import Json
 
@@ -38,12 +39,14 @@ CORE_LINKS = {
     "evidence": ("source", "generated_by"),
     "activity": ("inputs", "outputs", "associated_actors"),
 }
+LINK_MEMBERS = frozenset(["structural"]).union(*CORE_LINKS.values())
 LINEAGE = {
     "assertion": ("supersedes", "superseded_by"),
     "evidence": ("corrects", "corrected_by"),
 }
 SINGLE_REFERENCES = ("subject", "object", "proposition", "asserted_by", "merged_into")
 _BOOKKEEPING = ("input_versions", "output_versions", "output_plane_versions", "input_references")
+_MILLISECONDS = [f"{count:03}" for count in range(1000)]
 
 is_id = re.compile(r"[CPAEX]-[1-9][0-9]{0,17}").fullmatch
 
@@ -59,7 +62,12 @@ def transaction_id(seq: int, space_id: str = SPACE_ID) -> str:
 def timestamp(instant: int) -> str:
     """An instant of the engine as KIP writes it, cut to milliseconds."""
     seconds, microseconds = divmod(instant, 1_000_000)
-    return f"{_whole_seconds(seconds)}.{microseconds // 1000:03}Z"
+    return f"{_whole_seconds(seconds)}.{_MILLISECONDS[microseconds // 1000]}Z"
+
+
+def instant_of(time: str) -> int:
+    """The reverse of `timestamp`, for one that has been checked."""
+    return (datetime.fromisoformat(time) - EPOCH) // MICROSECOND
 
 
 @lru_cache(maxsize=1)
@@ -121,9 +129,12 @@ def references_of(element: Element) -> list[str]:
 def plane_versions(element: Element) -> Json:
     """A new element stores none: each plane that it has content in is at version 1."""
     stored: Json | None = element["_system"].get("plane_versions")
-    return stored or {
+    if stored:
+        return stored
+    linked = not LINK_MEMBERS.isdisjoint(element)
+    return {
         "attributes": 1,
-        "structural": 1 if next(links_of(element), None) else 0,
+        "structural": 1 if linked and next(links_of(element), None) else 0,
         "retention": 1 if "retention" in element else 0,
         "facets": {local_name(ref): 1 for ref in element["facets"]} if "facets" in element else {},
     }

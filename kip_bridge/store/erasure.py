@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import orjson
 
+from contexts.names import KIP_RECORD
 from contexts.purge import purge
 from kip_bridge.schema import Environment, unique_keys
 from kip_bridge.store.changes import Change, Version
 from kip_bridge.store.elements import Element, state_of
-from kip_bridge.store.records import add_record, read_record
+from kip_bridge.store.records import CONTEXT, printed, read_record
 from kip_bridge.store.rows import link_rows
 from kip_bridge.store.tables import COLUMNS, TABLES, text_key
 
@@ -32,7 +33,8 @@ def forget_versions(space: Space, schema: Environment, stub: Element) -> tuple[V
     else:
         # History still shows the Evidence, so each version is recorded again without its bytes.
         for record, element in versions:
-            replacement = add_record(space.engine, {**element, "payload": stub["payload"]})
+            text = printed({**element, "payload": stub["payload"]})
+            replacement = space.engine.table.insert_text_record(KIP_RECORD, text, CONTEXT)
             space.engine.remove([replacement], None, "superseded")
             sql = f"UPDATE {table} SET record = ? WHERE number = ? AND record = ?"
             space.store.rows(sql, (replacement, number, record))
@@ -65,9 +67,14 @@ def _blank_rows(
 
 def retire_records(space: Space, written: list[Change], by: str) -> None:
     """Remove the records that have been replaced, and erase those that a purge names."""
-    if replaced := [change.before.record for change in written if change.before]:
+    replaced, records = [], []
+    for change in written:
+        if change.before:
+            replaced.append(change.before.record)
+            for version in change.erased:
+                records.append(version.record)
+    if replaced:
         space.engine.replace_records(replaced, by)
-    records = [version.record for change in written for version in change.erased]
     if records:
         space.store.rows("UPDATE kip_outcomes SET reads = NULL WHERE reads IS NOT NULL")
         purge(space.engine, records, by)

@@ -5,25 +5,24 @@ import unicodedata
 
 import orjson
 
-from contexts.engine import Engine
 from contexts.errors import damaged
-from contexts.names import KIP_RECORD, RECORDS_PREFIX
+from contexts.names import RECORDS_PREFIX
 from kip_bridge.store.elements import Element
 
 CONTEXT = f"{RECORDS_PREFIX}Kip"
 _ARGUMENT = slice(len("(kipRecord "), -1)
 
 
-def add_record(engine: Engine, element: Element) -> int:
+def printed(element: Element) -> str:
+    """A record's argument. A JSON string prints as itself, so the general printer is not needed."""
     text = orjson.dumps(element).decode()
     # Sentences are in NFC, and a payload must come back exactly as it was given.
     if not text.isascii() and not unicodedata.is_normalized("NFC", text):
         text = json.dumps(element, separators=(",", ":"))
-    return engine.table.insert_text_record(KIP_RECORD, text, CONTEXT)
+    return orjson.dumps(text).decode()
 
 
 def read_record(sentence: str) -> Element:
-    """A printed string is a JSON string, so the general reader is not needed."""
     try:
         element: Element = orjson.loads(orjson.loads(sentence[_ARGUMENT]))
     except ValueError as error:

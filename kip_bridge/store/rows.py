@@ -4,40 +4,39 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from contexts.names import KIP_RECORD
 from kip_bridge.schema import Environment, unique_keys
 from kip_bridge.schema.values import brief, violation
-from kip_bridge.store.elements import CORE_LINKS, Element, links_of
-from kip_bridge.store.records import add_record
+from kip_bridge.store.elements import LINK_MEMBERS, Element, links_of
+from kip_bridge.store.records import CONTEXT
 from kip_bridge.store.tables import COLUMNS, OPEN, TABLES, column_values, text_key
 
 if TYPE_CHECKING:
     from kip_bridge.store.space import Space
 
-_LINK_MEMBERS = frozenset(["structural"]).union(*CORE_LINKS.values())
+INDEXED_APART = LINK_MEMBERS | {"facets"}
+"""The members that may have rows in kip_links or kip_unique."""
 _INSERT = {
     kind: f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?{', ?' * len(COLUMNS[kind])})"
     for kind, table in TABLES.items()
 }
+_CLOSE = {
+    kind: f"UPDATE {table} SET until = ? WHERE number = ? AND record = ?"
+    for kind, table in TABLES.items()
+}
 
 
-def add_version(space: Space, schema: Environment, element: Element, seq: int) -> int:
-    """Returns the handle of the new record."""
-    record = add_record(space.engine, element)
+def add_version(space: Space, schema: Environment, element: Element, text: str, seq: int) -> int:
+    """`text` is the element as `printed`. Returns the handle of the new record."""
+    record = space.engine.table.insert_text_record(KIP_RECORD, text, CONTEXT)
     row = int(element["id"][2:]), record, seq, OPEN, element["_system"]["state"]
     space.store.rows(_INSERT[element["kind"]], row + column_values(element, schema))
     return record
 
 
-def close_version(space: Space, element: Element, seq: int) -> int:
-    """Returns the handle of the record that was current, which the caller must remove."""
-    table, number = TABLES[element["kind"]], int(element["id"][2:])
-    # The current version is always the one recorded last.
-    record: int = space.store.rows(f"SELECT max(record) FROM {table} WHERE number = ?", (number,))[
-        0
-    ][0]
-    sql = f"UPDATE {table} SET until = ? WHERE number = ? AND record = ?"
-    space.store.rows(sql, (seq, number, record))
-    return record
+def close_version(space: Space, element: Element, record: int, seq: int) -> None:
+    """The caller must remove the record itself."""
+    space.store.rows(_CLOSE[element["kind"]], (seq, int(element["id"][2:]), record))
 
 
 def link_rows(schema: Environment, element: Element) -> set[tuple[str, str, str]]:
@@ -45,8 +44,6 @@ def link_rows(schema: Environment, element: Element) -> set[tuple[str, str, str]
 
 
 def add_links(space: Space, schema: Environment, before: Element | None, after: Element) -> None:
-    if _LINK_MEMBERS.isdisjoint(after):
-        return
     added = link_rows(schema, after)
     if added and before:
         added -= link_rows(schema, before)

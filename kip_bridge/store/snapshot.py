@@ -19,7 +19,8 @@ Bound: TypeAlias = tuple[str, str, Any]
 """A column, a SQL comparison and a value."""
 
 _NAMING = frozenset({"key", "name", "canonical_id", "client_key"})
-_MOST_TAKEN_OVER = 500_000
+_MOST_TAKEN_OVER = 2_000_000
+"""Characters of records, which take about five times as many bytes once decoded."""
 
 
 class Principal(NamedTuple):
@@ -69,34 +70,41 @@ class Snapshot:
         self.schema = schema
         self.schema_version = version
         self.principal = principal
+        self.propositions: dict[tuple[str, str, str], str] = {}
+        """The Proposition that writes last found for each tuple. It may since have gone."""
         self._known: dict[str, Element | None] = {}
-        self._characters_read = 0
+        self._records: dict[str, int] = {}
+        self._characters = 0
 
-    def take_over(self, earlier: "Snapshot", changed: Iterable[str]) -> None:
-        """Start with what an unrestricted snapshot has read, less what has changed since."""
-        if earlier._characters_read <= _MOST_TAKEN_OVER:
+    def take_over(self, earlier: "Snapshot") -> None:
+        """Start with what the last transaction's snapshot has read and written."""
+        if earlier._characters <= _MOST_TAKEN_OVER:
             self._known, earlier._known = earlier._known, {}
-            self._characters_read = earlier._characters_read
-            for element_id in changed:
-                self._known.pop(element_id, None)
+            self._records, earlier._records = earlier._records, {}
+            self.propositions, self._characters = earlier.propositions, earlier._characters
 
     def admit(self, rows: list[Row]) -> list[Element]:
         """Every element that is read passes through here, so a principal's check goes here."""
         rows.sort()
         elements = []
-        known, size = self._known, 0
-        for row in rows:
-            element = read_record(row[-1])
-            known[element["id"]] = element
+        known, records, size = self._known, self._records, 0
+        for _, record, sentence in rows:
+            element = read_record(sentence)
+            element_id = element["id"]
+            known[element_id], records[element_id] = element, record
             elements.append(element)
-            size += len(row[-1])
-        self._characters_read += size
+            size += len(sentence)
+        self._characters += size
         return elements
 
-    def remember(self, element: Element) -> None:
-        """Take in what the transaction that owns this snapshot has just written."""
+    def remember(self, element: Element, record: int | None = None, size: int = 0) -> None:
+        """Take in an element, such as the transaction that owns this snapshot has just written."""
         self._known[element["id"]] = element
-        self.has_activities |= element["kind"] == "activity"
+        if record:
+            self._records[element["id"]] = record
+            self._characters += size
+        if element["kind"] == "activity":
+            self.has_activities = True
 
     def note_absent(self, element_id: str) -> None:
         self._known[element_id] = None
@@ -112,7 +120,7 @@ class Snapshot:
         return known[element_id]
 
     def need(self, element_id: str) -> Element:
-        element = self.get(element_id)
+        element = self._known.get(element_id) or self.get(element_id)
         if element is None:
             raise not_found(element_id)
         return element
@@ -204,6 +212,8 @@ class Snapshot:
         """The handle of the sentex that records the element's version at this sequence."""
         if self.get(element_id) is None:
             return None
+        if element_id in self._records:
+            return self._records[element_id]
         table = TABLES[KINDS[element_id[0]]]
         sql = f"SELECT record FROM {table} WHERE number = ? AND since <= ? AND until > ?"
         handle: int = self.store.rows(sql, (int(element_id[2:]), self.seq, self.seq))[0][0]
@@ -274,4 +284,4 @@ def _query(
     if counting:
         return f"SELECT count(*) FROM {TABLES[kind]} e WHERE {where}"
     record = "(SELECT sentence FROM sentexes WHERE handle = e.record)"
-    return f"SELECT e.number, {record} FROM {TABLES[kind]} e WHERE {where}"
+    return f"SELECT e.number, e.record, {record} FROM {TABLES[kind]} e WHERE {where}"

@@ -42,7 +42,7 @@ class Space:
         """What signs the Capsules that the owner exports with a `proof_profile`."""
         self._head = Head()
         self._head_good_until = -1
-        self._predecessor: Transaction | None = None
+        self._handed_on: Snapshot | None = None
         self.journal.on_rollback(self._forget_head)
 
     def create_tables(self) -> bool:
@@ -62,7 +62,7 @@ class Space:
         if self._head_good_until < self.journal.head:
             rows = self.store.rows(f"{_HEAD} ORDER BY seq DESC LIMIT 1")
             self._head = Head(*rows[0]) if rows else Head()
-            self._head_good_until, self._predecessor = self.journal.head, None
+            self._head_good_until, self._handed_on = self.journal.head, None
         if seq is None or seq == self._head.seq:
             return self._head
         if seq > self._head.seq:
@@ -72,14 +72,14 @@ class Space:
 
     def advance(self, head: Head, tx: Transaction) -> None:
         self._head, self._head_good_until = head, self.journal.commit
-        self._predecessor = tx if tx.hands_on and not tx.snapshot.restricted else None
+        self._handed_on = tx.snapshot if tx.hands_on and not tx.snapshot.restricted else None
 
     def snapshot_to_write(self, principal: Principal) -> Snapshot:
-        """Writes tend to name the same few elements, so each starts with what the last one read."""
+        """Writes tend to name the same few elements, so each starts with what the last one knew."""
         snapshot = self.snapshot(principal)
-        last, self._predecessor = self._predecessor, None
+        last, self._handed_on = self._handed_on, None
         if last is not None and not snapshot.restricted:
-            snapshot.take_over(last.snapshot, last.entries)
+            snapshot.take_over(last)
         return snapshot
 
     def seq_at(self, time: str) -> int:
@@ -145,7 +145,7 @@ class Space:
     ) -> Iterator[Transaction]:
         """One `space_seq`. With `join`, the one that the engine's open commit has, if any."""
         with self.journal:
-            transaction = Transaction(self, principal, channel, join)
+            transaction = Transaction(self, principal, channel, join=join)
             yield transaction
             transaction.finish()
 

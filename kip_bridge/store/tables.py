@@ -138,11 +138,12 @@ def column_values(element: Element, schema: Environment) -> tuple[Any, ...]:
     if kind == "proposition":
         predicate = schema.lineage(element["predicate_ref"])
         return element["subject"]["id"], predicate, endpoint_key(element["object"])
-    client_key = text_key(get("client_key"))
+    client_key = text_key(element["client_key"]) if "client_key" in element else None
     if kind == "assertion":
-        about = element["proposition"]["id"], element["asserted_by"]["id"]
-        stand = element["stance"], element["mode"], status_of(element), get("confidence")
-        return *about, *stand, client_key
+        return (
+            element["proposition"]["id"], element["asserted_by"]["id"], element["stance"],
+            element["mode"], element["lifecycle"]["status"], get("confidence"), client_key,
+        )  # fmt: skip
     if kind == "concept":
         names = text_key(get("key")), text_key(get("name")), text_key(get("canonical_id"))
         merged_into = get("merged_into", {}).get("id")

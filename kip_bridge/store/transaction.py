@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from kip_bridge.errors import KipError
 from kip_bridge.schema import (
+    WITHOUT_INVARIANTS,
     Environment,
     Package,
     check_element,
@@ -18,7 +20,7 @@ from kip_bridge.schema import (
 )
 from kip_bridge.schema.values import Json, brief
 from kip_bridge.store import changes, erasure, rows
-from kip_bridge.store.changes import Change, Touched, Version
+from kip_bridge.store.changes import Change, Version
 from kip_bridge.store.elements import (
     LETTERS,
     TERMINAL,
@@ -29,26 +31,36 @@ from kip_bridge.store.elements import (
     state_of,
     timestamp,
 )
-from kip_bridge.store.snapshot import Head, Principal, Snapshot, not_found
+from kip_bridge.store.records import printed
+from kip_bridge.store.snapshot import Head, Principal, Snapshot
 from kip_bridge.store.tables import text_key
 
 if TYPE_CHECKING:
     from kip_bridge.store.space import Space
 
 _MEANING = ("attributes", "structural")
+_COUNTS = slice(-len(LETTERS), None)
+_COUNT_OF = {kind: place for place, kind in enumerate(LETTERS)}
 _SAVE = "INSERT INTO kip_transactions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 class Transaction:
     """Made by `Space.write`. `snapshot` shows what has been flushed, and `get` the drafts too."""
 
-    hands_on = False
-    """Set it if no element leaves for the caller, so that the next may reuse those it has read."""
-
-    def __init__(self, space: Space, principal: Principal, channel: str | None, join: bool) -> None:
+    def __init__(
+        self,
+        space: Space,
+        principal: Principal,
+        channel: str | None = None,
+        *,
+        join: bool = False,
+        hands_on: bool = False,
+    ) -> None:
         journal, head = space.journal, space.head()
         self.space = space
         self.principal = principal
+        self.hands_on = hands_on
+        """True if no element leaves for the caller, so that the next may reuse those it knows."""
         self.snapshot = space.snapshot_to_write(principal)
         self._joined = join and head.seq > 0 and head.commit_number == journal.commit
         self.seq = head.seq if self._joined else head.seq + 1
@@ -66,7 +78,7 @@ class Transaction:
         self.purge_policies: dict[str, str] = {}
         self._unsaved = False
         self._exempt: set[str] = set()
-        self._last = dict(zip(LETTERS, head[-5:], strict=True))
+        self._counts = [*head[_COUNTS]]
         self._drafts: dict[str, Element] = {}
         self._originals: dict[str, Element] = {}
 
@@ -101,17 +113,15 @@ class Transaction:
         return self._drafts.get(element_id) or self.snapshot.get(element_id)
 
     def need(self, element_id: str) -> Element:
-        element = self.get(element_id)
-        if element is None:
-            raise not_found(element_id)
-        return element
+        return self._drafts.get(element_id) or self.snapshot.need(element_id)
 
     def is_new(self, element_id: str) -> bool:
         return element_id in self._drafts and element_id not in self._originals
 
     def create(self, kind: str, **members: Any) -> Element:
         """A draft with the next id of its kind. Fill it in before the next flush."""
-        self._last[kind] = number = self._last[kind] + 1
+        place = _COUNT_OF[kind]
+        self._counts[place] = number = self._counts[place] + 1
         element_id = f"{LETTERS[kind]}-{number}"
         system = {
             "version": 1,
@@ -159,55 +169,62 @@ class Transaction:
 
     def _write_drafts(self) -> list[Change]:
         originals = self._originals
-        for element_id, original in originals.items():
-            if "structural" in original:
-                self._drafts[element_id] = reset_standing(original, self._drafts[element_id])
-        drafts = [
-            draft
-            for element_id, draft in self._drafts.items()
-            if element_id not in originals or not changes.is_same(originals[element_id], draft)
-        ]
+        if originals:
+            self._drop_unchanged()
+        drafts = [*self._drafts.values()]
         if gate := self.principal.gate:
             for draft in drafts:
                 if draft["id"] not in self._exempt:
                     gate.authorise(self, originals.get(draft["id"]), draft)
             self._exempt = set()
         self._check(drafts)
-        bases = [self._stamp(draft, originals.get(draft["id"])) for draft in drafts]
-        written = []
-        for draft, (base, differences) in zip(drafts, bases, strict=True):
+        steps = []
+        for draft in drafts:
             before = originals.get(draft["id"])
-            if draft["kind"] == "activity":
-                self._note_versions(before, draft)
-            written.append(self._write(before, draft))
-            self.entries[draft["id"]] = changes.entry(base, draft, differences)
-            self.snapshot.seq, self._unsaved = self.seq, True
+            op = "create" if before is None else changes.operation(before, draft)
+            self.entries[draft["id"]] = self._stamp(op, before, draft)
+            steps.append((op, before, draft))
+        written = list(starmap(self._write, steps))
         self._drafts, self._originals, self.identities, self.guarded = {}, {}, {}, {}
         return written
 
+    def _drop_unchanged(self) -> None:
+        drafts = self._drafts
+        for element_id, original in self._originals.items():
+            if "structural" in original:
+                drafts[element_id] = reset_standing(original, drafts[element_id])
+            if changes.is_same(original, drafts[element_id]):
+                del drafts[element_id]
+
     def _check(self, drafts: list[Element]) -> None:
         keys: set[tuple[str, str]] = set()
-        producers = _Producers(self.snapshot, drafts)
-        created = [draft for draft in drafts if draft["id"] not in self._originals]
+        schema, originals = self.snapshot.schema, self._originals
+        circumstances: Json = {}
         for draft in drafts:
-            before = self._originals.get(draft["id"])
             if draft["_system"]["state"] == "purged":
+                continue
+            before = originals.get(draft["id"])
+            if draft["kind"] in WITHOUT_INVARIANTS:
+                check_element(schema, before, draft, self.get)
                 continue
             if "key" in draft and not (before and "key" in before):
                 self._check_key_is_free(draft, keys)
-            check_element(
-                self.snapshot.schema,
-                before,
-                draft,
-                self.get,
-                guards=self.guarded.get(draft["id"], ()),
-                written=created,
-                producers=producers.of,
-                now=self.now,
-                client_key=draft.get("client_key"),
-                principal=self.principal.id,
-                seq_at=self.space.seq_at,
-            )
+            circumstances = circumstances or self._circumstances(drafts)
+            own = {
+                "guards": self.guarded.get(draft["id"], ()),
+                "client_key": draft.get("client_key"),
+            }
+            check_element(schema, before, draft, self.get, **own, **circumstances)
+
+    def _circumstances(self, drafts: list[Element]) -> Json:
+        """What the profile's invariants may know of the transaction."""
+        return {
+            "written": [draft for draft in drafts if draft["id"] not in self._originals],
+            "producers": _Producers(self.snapshot, drafts).of,
+            "now": self.now,
+            "principal": self.principal.id,
+            "seq_at": self.space.seq_at,
+        }
 
     def _check_key_is_free(self, concept: Element, claimed: set[tuple[str, str]]) -> None:
         lineage, key = self.schema.lineage(concept["schema_ref"]), concept["key"]
@@ -220,24 +237,14 @@ class Transaction:
             )
         claimed.add((lineage, key))
 
-    def _stamp(self, draft: Element, before: Element | None) -> tuple[Element | None, Touched]:
-        """Advance the version once per transaction.
-
-        Returns the element as the last transaction left it, and how the draft differs from that.
-        """
+    def _stamp(self, op: str, before: Element | None, draft: Element) -> Json:
+        """Advance the version once per transaction, and return the element's entry so far."""
+        if before is not None and before["_system"]["space_seq"] == self.seq:
+            before = self.space.snapshot(seq=self.seq - 1).get(draft["id"])
+            op = "create" if before is None else changes.operation(before, draft)
         if before is None:
-            return None, []
-        base: Element | None = before
-        if before["_system"]["space_seq"] == self.seq:
-            base = self.space.snapshot(seq=self.seq - 1).get(draft["id"])
-        if base is None:
-            return None, []
-        old, system, differences = base["_system"], draft["_system"], changes.touched(base, draft)
-        system["created"] = old.get("created") or [old["space_seq"], old["updated_at"]]
-        system.update(version=old["version"] + 1, space_seq=self.seq, updated_at=self.now)
-        if system["state"] != "purged":
-            system["plane_versions"] = changes.advanced_planes(base, draft, differences)
-        return base, differences
+            return changes.entry(op, draft)
+        return changes.advance(op, before, draft, self.seq, self.now)
 
     def _note_versions(self, before: Element | None, activity: Element) -> None:
         """An Activity that finishes records which versions it read and wrote."""
@@ -253,27 +260,35 @@ class Transaction:
                 for each in ids
             }
 
-    def _write(self, before: Element | None, draft: Element) -> Change:
-        op, space = changes.operation(before, draft), self.space
+    def _write(self, op: str, before: Element | None, draft: Element) -> Change:
+        space, snapshot, seq = self.space, self.snapshot, self.seq
+        schema = snapshot.schema
         earlier = None
         erased: tuple[Version, ...] = ()
+        if draft["kind"] == "activity":
+            self._note_versions(before, draft)
         if before is not None:
-            earlier = Version(rows.close_version(space, before, self.seq), before)
+            earlier = Version(self.unrestricted().record_of(draft["id"]) or 0, before)
+            rows.close_version(space, before, earlier.record, seq)
             if op in ("purge", "payload_purge"):
-                erased = erasure.forget_versions(space, self.schema, draft)
+                erased = erasure.forget_versions(space, schema, draft)
             if "merged_into" in draft and "merged_into" not in before:
-                self.snapshot.merges += 1
-        after = Version(rows.add_version(space, self.schema, draft, self.seq), draft)
-        if state_of(draft) != "purged":
-            rows.add_links(space, self.schema, before, draft)
+                snapshot.merges += 1
+                snapshot.propositions.clear()
+        text = printed(draft)
+        record = rows.add_version(space, schema, draft, text, seq)
+        if not rows.INDEXED_APART.isdisjoint(draft) and state_of(draft) != "purged":
+            rows.add_links(space, schema, before, draft)
             if "facets" in draft:
                 rows.claim_unique_keys(space, draft)
-        self.snapshot.remember(draft)
-        return Change(op, earlier, after, erased)
+        snapshot.remember(draft, record, len(text))
+        snapshot.seq, self._unsaved = seq, True
+        return Change(op, earlier, Version(record, draft), erased)
 
     def finish(self) -> None:
         """Write the commit record. It is written again if the transaction goes on."""
-        self.flush()
+        if self._drafts:
+            self.flush()
         if not self._unsaved:
             return
         space, entries = self.space, self.entries
@@ -284,7 +299,7 @@ class Transaction:
             principal, request_digest, earlier = space.store.rows(sql, (self.seq,))[0]
             entries = {entry["id"]: entry for entry in orjson.loads(earlier)} | entries
         coordinates = self.seq, space.journal.commit, self.now, self.snapshot.schema_version
-        head = Head(*coordinates, self.snapshot.merges, *self._last.values())
+        head = Head(*coordinates, self.snapshot.merges, *self._counts)
         encoded = orjson.dumps(list(entries.values())).decode()
         space.store.rows(_SAVE, (*head, principal, request_digest, encoded))
         space.advance(head, self)

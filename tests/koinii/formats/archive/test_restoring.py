@@ -162,7 +162,7 @@ def test_claims_outlive_the_records_that_are_left_out(kb, atlas, boreas, saved):
     with kb.transaction():
         record = engine.add_record(koinii.read('(kipRecord "A-1" "{}")'), "CxSystemKip")
         shown, _ = (
-            engine.support(Literal(koinii.read(text)), "CxAtlas", (record,), creator="Atlas", **how)
+            engine.support(Literal(koinii.read(text)), "CxAtlas", record, creator="Atlas", **how)
             for text, how in (("(likes Al Tea)", {}), ("(likes Al Gin)", {"during": NEVER}))
         )
     boreas.endorse(shown)
