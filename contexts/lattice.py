@@ -1,53 +1,34 @@
 """Which contexts see which, over the `genlCx` edges."""
 
 from collections import deque
-from collections.abc import Collection, Iterable
-from typing import TypeAlias
+from collections.abc import Collection
 
+from contexts.edges import Edges, ends_of
+from contexts.rows import Rows
 from contexts.sentex import MONOTONIC, NONE, Sentex
 
-_Edges: TypeAlias = dict[str, dict[str, Sentex]]
 # Closures of a long chain add up to its square, so the memo is bounded by total size.
 _MOST_REMEMBERED = 2_000_000
 _MANY = 64
 
 
-def ends_of(edge: Sentex) -> tuple[str, str]:
-    # Symbols have no spaces, and a lattice loads several times faster if no edge is parsed.
-    words = edge.text[:-1].split(" ")
-    _, viewer, seen = words if len(words) == 3 else map(str, edge.sentence.items)
-    return viewer, seen
-
-
 class Lattice:
-    def __init__(self, edges: Iterable[Sentex]) -> None:
-        self._up: _Edges = {}
-        self._down: _Edges = {}
+    def __init__(self, rows: Rows) -> None:
+        self._edges = Edges(rows)
         self._closures: dict[tuple[str, bool], frozenset[str]] = {}
         self._growing: dict[tuple[str, bool], list[frozenset[str]]] = {}
         """Closures that new edges have added to, in parts that are joined when next asked for."""
         self._remembered = 0
         self._placements: dict[frozenset[str], list[str]] = {}
         self._routes: dict[tuple[str, str], tuple[Sentex, ...]] = {}
-        self._defaults: set[int] = set()
-        for edge in edges:
-            self._link(edge, *ends_of(edge))
 
     def add(self, edge: Sentex) -> None:
         viewer, seen = ends_of(edge)
         if self._closures or self._growing:
             self._extend_closures(viewer, seen)
-        self._link(edge, viewer, seen)
+        self._edges.link(edge)
         self._placements.clear()
         self._routes.clear()
-
-    def _link(self, edge: Sentex, viewer: str, seen: str) -> None:
-        self._up.setdefault(viewer, {})[seen] = edge
-        self._down.setdefault(seen, {})[viewer] = edge
-        if edge.belief == MONOTONIC:
-            self._defaults.discard(edge.handle)
-        else:
-            self._defaults.add(edge.handle)
 
     def _extend_closures(self, viewer: str, seen: str) -> None:
         """A union costs far less than walking a large channel again for each agent that joins."""
@@ -64,11 +45,12 @@ class Lattice:
                     parts.append(gained)
                     self._remembered += len(gained)
 
+    def pin(self) -> None:
+        """Call it before several edges' rows change together, so that it meets them one by one."""
+        self._edges.read_whole()
+
     def discard(self, edge: Sentex) -> None:
-        viewer, seen = ends_of(edge)
-        if self._up.get(viewer, {}).pop(seen, None):
-            del self._down[seen][viewer]
-            self._defaults.discard(edge.handle)
+        if self._edges.unlink(edge):
             self._forget()
 
     def _forget(self) -> None:
@@ -80,17 +62,18 @@ class Lattice:
 
     def is_junction(self, context: str) -> bool:
         """Whether it sees several contexts directly."""
-        return len(self._up.get(context, ())) > 1
+        return len(self._edges.some(context, upward=True)) > 1
 
     def sight(self, viewer: str, context: str) -> int:
         """The strength of the best route from `viewer` to `context`; NONE if there is none."""
         if not self.sees(viewer, context):
             return NONE
-        route = self.route(viewer, context) if self._defaults else ()
+        route = self.route(viewer, context) if self._edges.defaults else ()
         return min((edge.belief for edge in route), default=MONOTONIC)
 
     def edges(self) -> list[tuple[str, str]]:
-        return [(viewer, seen) for viewer, above in self._up.items() for seen in above]
+        self._edges.read_whole()
+        return [(viewer, seen) for viewer, above in self._edges.up.items() for seen in above]
 
     def seen_by(self, context: str) -> frozenset[str]:
         """All that `context` sees, itself included."""
@@ -107,11 +90,11 @@ class Lattice:
         if seen is None:
             # A channel may see thousands of contexts. What many see, such as the vocabulary, any
             # one of them is likely to; and each of them is seen by few others.
-            members = self._up.get(viewer, {})
+            members = self._edges.some(viewer, upward=True)
             if len(members) > _MANY:
                 if context in self.seen_by(next(iter(members))):
                     return True
-                if len(self._down.get(context, ())) <= _MANY:
+                if len(self._edges.some(context, upward=False)) <= _MANY:
                     return viewer in self.viewers_of(context)
             seen = self._close(viewer, upward=True)
         return context in seen
@@ -120,11 +103,11 @@ class Lattice:
         if parts := self._growing.pop((start, upward), None):
             closure = self._closures[start, upward] = parts[0].union(*parts[1:])
             return closure
-        edges = self._up if upward else self._down
+        edges = self._edges.up if upward else self._edges.down
         reached = {start}
         waiting = [start]
         while waiting:
-            for neighbour in edges.get(waiting.pop(), ()):
+            for neighbour in edges[waiting.pop()]:
                 if neighbour not in reached:
                     reached.add(neighbour)
                     waiting.append(neighbour)
@@ -163,14 +146,14 @@ class Lattice:
         return found
 
     def _search(self, viewer: str, goal: str, least: int) -> tuple[Sentex, ...]:
-        direct = self._up.get(viewer, {}).get(goal)
+        direct = self._edges.up[viewer].get(goal)
         if direct and direct.belief >= least:
             return (direct,)
         came_by: dict[str, tuple[str, Sentex] | None] = {viewer: None}
         waiting = deque([viewer])
         while waiting and goal not in came_by:
             context = waiting.popleft()
-            for seen, edge in self._up.get(context, {}).items():
+            for seen, edge in self._edges.up[context].items():
                 if seen not in came_by and edge.belief >= least:
                     came_by[seen] = (context, edge)
                     waiting.append(seen)

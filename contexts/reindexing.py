@@ -5,8 +5,8 @@ from typing import Any
 
 from contexts import names, search
 from contexts.checks import check_form
+from contexts.edges import ends_of
 from contexts.errors import KoiniiError
-from contexts.lattice import ends_of
 from contexts.reader import read
 from contexts.rows import Rows
 from contexts.rules import conjuncts, exemption_for, rule_key

@@ -7,7 +7,7 @@ from typing import Any
 
 from contexts.names import EXCEPT_WHEN, IMPLIES
 from contexts.patterns import unify
-from contexts.sentences import KEYED_MEMBERS, Literal, key_of, key_prefix, predicate_of
+from contexts.sentences import KEYED_MEMBERS, Literal, key_of, key_of_text, key_prefix, predicate_of
 from contexts.sentex import Sentex
 from contexts.store import Row, Store
 from contexts.table import COLUMNS, STATE, to_sentex
@@ -186,6 +186,16 @@ class Rows:
         return self.where(
             _BY_PREDICATE + " AND negated + 0 = ?", (*_predicate_range(predicate), +negated)
         )
+
+    def relating(self, predicate: str, name: str, most: int, *, first: bool) -> list[Sentex]:
+        """Up to `most` live facts `(predicate A B)` in which A, or else B, is the symbol."""
+        key = key_of_text(name)
+        if first:
+            start = f"({predicate} {key}"
+            condition, values = _RANGE, (start + " ", start + "!")
+        else:
+            condition, values = "last_key = ? AND predicate = ?", (key, predicate)
+        return self.where(f"{condition}{_SHAPE} LIMIT ?", (*values, 0, 2, most))
 
     def ever_used(self, predicate: str, *, live: bool = False) -> bool:
         if self.guard is not None:

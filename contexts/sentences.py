@@ -58,7 +58,10 @@ def digest(text: str) -> str:
 
 def key_of(term: Term) -> str:
     """The printed term, or its digest if that is long."""
-    text = show(term)
+    return key_of_text(show(term))
+
+
+def key_of_text(text: str) -> str:
     return text if len(text) <= _LONGEST_PLAIN_KEY else digest(text)
 
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
-from contexts.lattice import ends_of
+from contexts.edges import ends_of
 from contexts.sentex import Sentex
 from contexts.spans import ALWAYS, Spans, both, covers
 

@@ -91,6 +91,7 @@ class Traits(NamedTuple):
 
 class Theory:
     def __init__(self, rows: Rows) -> None:
+        self._rows = rows
         self._load = rows.with_predicate
         self._traits: dict[tuple[str, int, bool], Traits] = {}
         self.memo: dict[Any, Any] = {}
@@ -98,7 +99,7 @@ class Theory:
 
     @cached_property
     def lattice(self) -> Lattice:
-        return Lattice(self._load(names.GENL_CX))
+        return Lattice(self._rows)
 
     @cached_property
     def taxonomy(self) -> Taxonomy:

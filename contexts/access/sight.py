@@ -12,9 +12,9 @@ from typing import Any
 from contexts import names
 from contexts.access.grants import levels_of
 from contexts.access.permissions import EVERYWHERE, UNLABELLED
+from contexts.edges import ends_of
 from contexts.engine import Engine
 from contexts.identity import agent_key
-from contexts.lattice import ends_of
 from contexts.sentex import Sentex
 from contexts.supports import supports_of
 

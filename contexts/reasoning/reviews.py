@@ -10,7 +10,7 @@ from contexts.clashes import (
     members,
     possible_opponents,
 )
-from contexts.lattice import ends_of
+from contexts.edges import ends_of
 from contexts.patterns import variables
 from contexts.reasoning.matches import Match, bind, complete, rebuild
 from contexts.sentences import Literal

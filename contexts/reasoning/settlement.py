@@ -27,6 +27,7 @@ from contexts.theory import Traits, governs
 from contexts.view import View
 
 _EDGES = (names.GENL_CX, names.GENL)
+_CONTEXT_EDGE = f"({names.GENL_CX} "
 _CAN_CLOSE_A_LOOP = (names.IMPLIES, names.EXCEPT_WHEN, names.GENL, names.DISJOINT)
 _REACHING_THROUGH_TYPES = (names.GENL, names.DISJOINT)
 # A new rule that fires this often has its matches counted, which is much quicker than firing.
@@ -117,6 +118,11 @@ class Settlement:
         for sentex, contexts in affected:
             self._reconsider(sentex, contexts)
 
+    def _before_changing(self, sentexes: Collection[Sentex]) -> None:
+        """What parts or meets by way of two edges is only found if they change in turn."""
+        if len(sentexes) > 1 and sum(each.text.startswith(_CONTEXT_EDGE) for each in sentexes) > 1:
+            self._view.theory.lattice.pin()
+
     def _reconsider(self, sentex: Sentex, contexts: Collection[str] | None = None) -> None:
         self.dirty.update(reviews.defeatable_with(self._view, sentex))
         if sentex.handle in self._agenda:
@@ -128,6 +134,7 @@ class Settlement:
     def _relabel(self) -> None:
         region = region_from(self._view.rows, self._supports, self.dirty, past_assertions=True)
         self.dirty = set()
+        self._before_changing(region.sentexes.values())
         revised = []
         for handle, label in relabel(self._view, region).items():
             old = region.sentexes[handle]
@@ -339,6 +346,7 @@ class Settlement:
         handles = [sentex.handle for sentex in sentexes]
         if any(sentex.predicate in _REACHING_THROUGH_TYPES for sentex in sentexes):
             self._before_types_go(sentexes)
+        self._before_changing(sentexes)
         if ending is None:
             ending = self._supports.touching(handles)
         closed = self._table.close(sentexes, self._by, removal)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from contexts.lattice import ends_of
+from contexts.edges import ends_of
 from contexts.rows import Rows
 from contexts.sentex import Sentex
 from contexts.supports import supports_of

@@ -46,8 +46,6 @@ _VERSION_1 = (
         WHERE lookup IS NOT NULL AND removed IS NULL""",
     """CREATE INDEX live_target ON sentexes (target, predicate)
         WHERE target IS NOT NULL AND removed IS NULL""",
-    """CREATE INDEX live_last_key ON sentexes (last_key, predicate)
-        WHERE last_key IS NOT NULL AND removed IS NULL""",
     "CREATE INDEX live_negated ON sentexes (negated) WHERE negated = 1 AND removed IS NULL",
     "CREATE INDEX live_monotonic ON sentexes (lookup, belief) WHERE belief = 2 AND removed IS NULL",
     """CREATE INDEX past_lookup ON sentexes (lookup)
@@ -56,8 +54,8 @@ _VERSION_1 = (
         WHERE lookup IS NOT NULL AND removed IS NOT NULL""",
     """CREATE INDEX past_target ON sentexes (target)
         WHERE removed IS NOT NULL AND target IS NOT NULL""",
-    """CREATE INDEX past_last_key ON sentexes (last_key)
-        WHERE removed IS NOT NULL AND last_key IS NOT NULL""",
+    # Here the two lie side by side, so that a removal changes one page.
+    "CREATE INDEX last_keys ON sentexes (last_key, removed, predicate) WHERE last_key IS NOT NULL",
     "CREATE INDEX removals ON sentexes (removed, handle) WHERE removed IS NOT NULL",
     """CREATE TABLE mentions (       -- middle arguments, and handles other than the target
         key TEXT NOT NULL,

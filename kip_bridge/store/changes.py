@@ -1,8 +1,6 @@
 """What differs between two versions of an element: its planes, and its Change Envelope entry."""
 
 from collections.abc import Container
-from itertools import compress
-from operator import ne
 from typing import Any, NamedTuple, TypeAlias
 
 import orjson
@@ -53,9 +51,10 @@ def is_same(old: Any, new: Any) -> bool:
 
 def touched(before: Element, after: Element) -> Touched:
     found = []
-    # Python holds `true` equal to 1, which only the writer's own members can mix up.
-    names = set(compress(after, map(ne, after.values(), map(before.get, after))))
-    for name in names | (before.keys() ^ after.keys()) | (_FREE_FORM & after.keys()):
+    for name in before | after:
+        # Python holds `true` equal to 1, which only the writer's own members can mix up.
+        if before.get(name, _NOTHING) == after.get(name, _NOTHING) and name not in _FREE_FORM:
+            continue
         if name in _NESTED:
             old, new = before.get(name, _NOTHING), after.get(name, _NOTHING)
             for member in old | new:

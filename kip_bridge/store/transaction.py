@@ -39,7 +39,6 @@ if TYPE_CHECKING:
     from kip_bridge.store.space import Space
 
 _MEANING = ("attributes", "structural")
-_COUNTS = slice(-len(LETTERS), None)
 _COUNT_OF = {kind: place for place, kind in enumerate(LETTERS)}
 _SAVE = "INSERT INTO kip_transactions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
@@ -78,7 +77,7 @@ class Transaction:
         self.purge_policies: dict[str, str] = {}
         self._unsaved = False
         self._exempt: set[str] = set()
-        self._counts = [*head[_COUNTS]]
+        self._counts = [*head[-5:]]
         self._drafts: dict[str, Element] = {}
         self._originals: dict[str, Element] = {}
 
@@ -210,11 +209,9 @@ class Transaction:
             if "key" in draft and not (before and "key" in before):
                 self._check_key_is_free(draft, keys)
             circumstances = circumstances or self._circumstances(drafts)
-            own = {
-                "guards": self.guarded.get(draft["id"], ()),
-                "client_key": draft.get("client_key"),
-            }
-            check_element(schema, before, draft, self.get, **own, **circumstances)
+            circumstances["guards"] = self.guarded.get(draft["id"], ())
+            circumstances["client_key"] = draft.get("client_key")
+            check_element(schema, before, draft, self.get, **circumstances)
 
     def _circumstances(self, drafts: list[Element]) -> Json:
         """What the profile's invariants may know of the transaction."""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from contexts import names
 from contexts.access.grants import levels_of
 from contexts.access.permissions import UNLABELLED
+from contexts.edges import ends_of
 from contexts.identity import agent_key
-from contexts.lattice import ends_of
 from contexts.rows import Rows
 from contexts.sentex import DEFAULT, Sentex, encode_label
 from contexts.spans import ALWAYS, DAWN, DOOM, NEVER, both, either

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from contexts import names, retries
 from contexts.access.grants import levels_of, set_level
 from contexts.access.permissions import UNLABELLED
+from contexts.edges import ends_of
 from contexts.errors import KoiniiError, excerpt
 from contexts.identity import Identity, agent_key
-from contexts.lattice import ends_of
 from contexts.purge import STUB
 from contexts.sentences import Literal, digest
 from contexts.sentex import Sentex
