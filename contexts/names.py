@@ -17,6 +17,7 @@ BUILT_IN_CONTEXTS = frozenset({UNIVERSE, CORE, SPEECH_ACTS, ADJUDICATION, REGIST
 RECORDS_PREFIX = "CxSystem"
 
 REGISTERED = "registeredAgent"
+SUPERSEDES = "supersedes"
 KIP_RECORD = "kipRecord"
 
 GENL_CX = "genlCx"

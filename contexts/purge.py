@@ -30,10 +30,12 @@ def purge(engine: Engine, handles: Iterable[int], by: str | None = None) -> list
     removed = engine.remove(sentexes, by, "purged")
     if entries:
         store.forget_words(MOVE_WORDS, entries)
-    store.run_many(
-        "DELETE FROM mentions WHERE key = ? AND handle = ?",
-        [(key, sentex.handle) for sentex in erased for key in index_keys(sentex.positive)[2]],
-    )
+    mentions = [
+        (key, sentex.handle)
+        for sentex in erased
+        for key in index_keys(Literal(sentex.sentence), sentex.context)[2]
+    ]
+    store.run_many("DELETE FROM mentions WHERE key = ? AND handle = ?", mentions)
     store.run_many(
         "UPDATE sentexes SET sentence = ?, lookup = ?, predicate = 'purged', negated = 0, "
         "arity = 0, target = NULL, last_key = NULL, removal = 'purged' WHERE handle = ?",

@@ -66,10 +66,10 @@ class StoredSentences:
 def index_entries(literal: Literal, context: str) -> tuple[tuple[Any, ...], set[str]]:
     """The values of INDEX_COLUMNS, and the keys in `mentions`."""
     positive, predicate = literal.positive, literal.predicate
-    target, last_key, mentions = index_keys(positive)
+    target, last_key, mentions = index_keys(literal, context)
     lookup = lookup_of(literal, context)
     columns = (lookup, predicate, +literal.negated, len(positive.items) - 1, target, last_key)
-    return columns, set() if predicate in (names.IMPLIES, names.EXCEPT_WHEN) else mentions
+    return columns, mentions
 
 
 def move_words(store: Store, last_handle: int) -> Iterator[list[tuple[int, str]]]:

@@ -5,11 +5,11 @@ from functools import partial
 
 from contexts.journal import Journal
 from contexts.limits import MAX_TERM_LENGTH
-from contexts.names import EXCEPT_WHEN, IMPLIES, RECORDS_PREFIX
+from contexts.names import EXCEPT_WHEN, IMPLIES, RECORDS_PREFIX, SUPERSEDES
 from contexts.sentences import Literal, key_of
 from contexts.sentex import DEFAULT, Label, Sentex, encode_label
 from contexts.spans import ALWAYS, DAWN, DOOM, Spans
-from contexts.terms import List, handle_of, handle_term, too_long
+from contexts.terms import handle_of, handle_term, too_long
 
 COLUMNS = (
     "handle, sentence, context, creator, confidence, stated, belief, patches, defeasible, "
@@ -35,11 +35,10 @@ _INSERT_TEXT_RECORD = (
     f"stated, belief, negated, arity) VALUES (?, ?, ?, ?, ?, ?, {DEFAULT}, {DEFAULT}, 0, 1)"
 )
 _INSERT_LINK = (
-    "INSERT INTO sentexes (handle, sentence, context, added, created_at, predicate, lookup, "
-    "target, stated, belief, negated, arity) "
-    f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {DEFAULT}, {DEFAULT}, 0, 2)"
+    "INSERT INTO sentexes (handle, sentence, context, added, created_at, lookup, target, "
+    "predicate, stated, belief, negated, arity) "
+    f"VALUES (?, ?, ?, ?, ?, ?, ?, '{SUPERSEDES}', {DEFAULT}, {DEFAULT}, 0, 2)"
 )
-_INSERT_MENTION = "INSERT INTO mentions VALUES (?, ?)"
 _CLOSE = "UPDATE sentexes SET removed = ?, removed_by = ?, removal = ? WHERE handle "
 _CLOSE_ONE, _CLOSE_MANY = _CLOSE + "= ?", _CLOSE + "IN ({})"
 
@@ -69,19 +68,27 @@ def lookup_of(literal: Literal, context: str) -> str | None:
     return literal.key
 
 
-def index_keys(positive: List) -> tuple[int | None, str | None, set[str]]:
+def index_keys(literal: Literal, context: str) -> tuple[int | None, str | None, set[str]]:
     """A sentence's `target`, its `last_key`, and its keys in `mentions`."""
-    items = positive.items
+    items, predicate = literal.positive.items, literal.predicate
     target = None
     mentions = set()
-    if handles := positive.handles:
+    if handles := literal.positive.handles:
         target = handle_of(items[-1])
         if target is None or len(handles) > 1:
             mentions = {handle_term(handle).text for handle in handles if handle != target}
     if len(items) > 3:
         mentions.update(map(key_of, items[2:-1]))
+    if mentions and (predicate in (IMPLIES, EXCEPT_WHEN) or _is_link(literal, context)):
+        mentions = set()
     last_key = key_of(items[-1]) if target is None and len(items) > 2 else None
     return target, last_key, mentions
+
+
+def _is_link(literal: Literal, context: str) -> bool:
+    """Nothing follows from one record's naming another, so only patterns need to find it."""
+    shape = literal.predicate, len(literal.positive.items), literal.negated
+    return shape == (SUPERSEDES, 3, False) and context.startswith(RECORDS_PREFIX)
 
 
 class SentexTable:
@@ -134,7 +141,7 @@ class SentexTable:
             end = None if period[1] == DOOM else period[1]
         belief, patches = encode_label(label, period)
         positive, predicate = literal.positive, literal.predicate
-        target, last_key, mentions = index_keys(positive)
+        target, last_key, mentions = index_keys(literal, context)
         text = literal.text if literal.negated else positive.text
         commit, now = journal.head + 1, journal.now
         values = (
@@ -147,8 +154,10 @@ class SentexTable:
             self._store.rows(_INSERT_PLAIN, values)
         else:
             self._store.rows(_INSERT_FULL, values + extras)
-        if mentions and predicate not in (IMPLIES, EXCEPT_WHEN):
-            self._store.run_many(_INSERT_MENTION, [(key, handle) for key in mentions])
+        if mentions:
+            self._store.run_many(
+                "INSERT INTO mentions VALUES (?, ?)", [(key, handle) for key in mentions]
+            )
         if predicate not in self.known_predicates:
             self._add_predicate(predicate)
         return to_sentex((
@@ -170,21 +179,16 @@ class SentexTable:
             self._add_predicate(predicate)
         return handle
 
-    def insert_link(self, predicate: str, source: int, target: int, context: str) -> None:
-        """Store a layer's `(predicate (sentexHandle source) (sentexHandle target))`.
-
-        It is `insert` for that one shape, on which no rule fires.
-        """
-        mention = f"(sentexHandle {source})"
-        text = f"({predicate} {mention} (sentexHandle {target}))"
+    def insert_link(self, new: int, old: int, context: str) -> None:
+        """Store that one of a layer's records supersedes another. No rule fires on it."""
+        text = f"({SUPERSEDES} (sentexHandle {new}) (sentexHandle {old}))"
         journal = self._journal
         journal.last_handle = handle = journal.last_handle + 1
         journal.changed = True
-        values = handle, text, context, journal.head + 1, journal.now, predicate, text, target
+        values = handle, text, context, journal.head + 1, journal.now, text, old
         self._store.rows(_INSERT_LINK, values)
-        self._store.rows(_INSERT_MENTION, (mention, handle))
-        if predicate not in self.known_predicates:
-            self._add_predicate(predicate)
+        if SUPERSEDES not in self.known_predicates:
+            self._add_predicate(SUPERSEDES)
 
     def _add_predicate(self, predicate: str) -> None:
         self._store.rows(

@@ -15,6 +15,8 @@ from contexts.store.base import ROWS_STREAMED, Row, Store
 from contexts.store.sqlite_format import check_format, upgrade
 
 _CACHE_KIB = 4_000
+"""Small, since SQLite walks its whole cache after each commit that has reordered pages. A miss
+only costs a copy from the system's own cache."""
 # The last comes when SQLite's own message quotes bytes from a damaged file.
 _ERRORS = (sqlite3.Error, UnicodeDecodeError)
 _SIGNS_OF_DAMAGE = ("no such table", "no such column", "unsupported file format", "vtable constr")

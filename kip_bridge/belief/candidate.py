@@ -186,8 +186,8 @@ class Candidate:
             if self.conflict_reasons
             else [],
             "conflict_reasons": self.conflict_reasons,
-            "support": self.support.describe_whole(),
-            "opposition": self.opposition.describe_whole(),
+            "support": self.support.describe(whole=True),
+            "opposition": self.opposition.describe(whole=True),
             "uncertainty": {"level": UNCERTAINTY[self.status], "reasons": self.reasons},
             "basis": basis,
         }

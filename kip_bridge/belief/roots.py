@@ -35,32 +35,34 @@ class Side:
             doubt *= 1 - max(map(weight, group))
         self.score = round(1 - doubt, 12)
 
-    def describe(self) -> Json:
+    def describe(self, *, whole: bool = False) -> Json:
+        """In a whole value KIP's schema has `root_groups` as strings: their first Assertions."""
         weight = self.weight if self.weighs else None
-        return {
-            "score": self.score if self.weighs else None,
-            "score_semantics": "normalized_support_not_probability" if self.weighs else None,
-            "assertion_ids": list(map(_ID, self.assertions)),
-            "root_groups": [_describe_group(group, weight) for group in self.groups],
+        roots, leaders = [], []
+        for group in self.groups:
+            roots.append(_describe_group(group, weight))
+            leaders.append(group[0]["id"])
+        shown = {
+            "score": self.score if weight else None,
+            "score_semantics": "normalized_support_not_probability" if weight else None,
+            "assertion_ids": [*map(_ID, self.assertions)] if roots else [],
+            "root_groups": leaders if whole else roots,
         }
-
-    def describe_whole(self) -> Json:
-        """KIP's schema has `root_groups` as strings, so each is named by its first Assertion."""
-        shown = self.describe()
-        shown["roots"] = shown["root_groups"]
-        shown["root_groups"] = [group[0]["id"] for group in self.groups]
+        if whole:
+            shown["roots"] = roots
         return shown
 
 
 def _describe_group(group: list[Element], weight: Callable[[Element], float] | None) -> Json:
-    actors, evidence = {}, []
+    actors, ids, evidence = {}, [], []
     for assertion in group:
         actors[assertion["asserted_by"]["id"]] = assertion["asserted_by"]
+        ids.append(assertion["id"])
         if "evidence" in assertion:
             evidence += cited(assertion)
     return {
-        "actors": list(actors.values()),
-        "assertion_ids": list(map(_ID, group)),
+        "actors": [*actors.values()],
+        "assertion_ids": ids,
         "evidence": evidence and sorted(set(evidence), key=id_order),
         "contribution": max(map(weight, group)) if weight else None,
     }

@@ -15,7 +15,7 @@ from contexts.supports import Support
 from kip_bridge.bridge.actors import Actors, side_context
 from kip_bridge.bridge.pairs import KIP, Claim, Pairs, source_of
 from kip_bridge.bridge.periods import only_closes, period_of
-from kip_bridge.bridge.predicates import ENDORSES, SUPERSEDES
+from kip_bridge.bridge.predicates import ENDORSES
 from kip_bridge.bridge.sentences import Sentences
 from kip_bridge.store.changes import Change, Version
 from kip_bridge.store.elements import Element, state_of, status_of
@@ -50,8 +50,9 @@ class Claims:
 
     def follow(self, tx: Transaction, changes: list[Change]) -> None:
         """Take in one statement's changes to Assertions."""
-        later = []
+        later, records = [], {}
         for _, before, after, _ in changes:
+            records[after.element["id"]] = after.record
             if before is None:
                 self._support(tx, after)
             else:
@@ -60,10 +61,8 @@ class Claims:
             self._carry_on(before, after)
         for before, after in later:
             self._adopt_predecessor(before.element, after)
-        records: dict[str, int] = {}
         for _, before, after, _ in changes:
             if "superseded_by" in after.element["lifecycle"]:
-                records = records or {new.element["id"]: new.record for _, _, new, _ in changes}
                 self._link_supersession(before, after, records)
 
     # New Assertions
@@ -199,7 +198,7 @@ class Claims:
         if status_of(after.element) == "superseded" != was:
             for new in after.element["lifecycle"]["superseded_by"]:
                 if record := records.get(new["id"]):
-                    self._engine.table.insert_link(SUPERSEDES, record, after.record, CONTEXT)
+                    self._engine.table.insert_link(record, after.record, CONTEXT)
 
     # The end of the commit
 

@@ -8,7 +8,8 @@ from contexts.terms import Symbol, is_symbol_name
 from kip_bridge.bridge.symbols import NAMESPACE, spelled
 from kip_bridge.schema import GENERIC, Predicate
 
-ENDORSES, DISPUTES, SUPERSEDES, STATEMENT = "endorses", "disputes", "supersedes", "statement"
+ENDORSES, DISPUTES, STATEMENT = "endorses", "disputes", "statement"
+SUPERSEDES = names.SUPERSEDES
 
 ENGINE_WORDS = names.THEORY_PREDICATES | {names.AND, names.NOT, names.DEFAULT_RULE}
 ACTS = frozenset(
