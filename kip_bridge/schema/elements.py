@@ -50,7 +50,7 @@ def check_element(
                 raise KipError("StructuralReferenceInvalid", error.message) from None
     if "structural" in after or "structural" in earlier:
         _check_structural(env, earlier.get("structural") or {}, after, lookup)
-    if kind != "concept" and before is None:
+    if before is None and kind != "concept":
         _check_required(env, after, "")
     if "facets" in after or "facets" in earlier:
         _check_facets(env, earlier.get("facets") or {}, after)

@@ -51,15 +51,15 @@ def is_same(old: Any, new: Any) -> bool:
 
 def touched(before: Element, after: Element) -> Touched:
     found = []
-    for name in before | after:
+    for name, new in (dict.fromkeys(before, _NOTHING) | after).items():
+        old = before.get(name, _NOTHING)
         # Python holds `true` equal to 1, which only the writer's own members can mix up.
-        if before.get(name, _NOTHING) == after.get(name, _NOTHING) and name not in _FREE_FORM:
+        if old == new and name not in _FREE_FORM:
             continue
-        if name in _NESTED:
-            old, new = before.get(name, _NOTHING), after.get(name, _NOTHING)
+        if plane := _NESTED.get(name):
             for member in old | new:
                 if member not in old or member not in new or not is_same(old[member], new[member]):
-                    found.append((_NESTED[name], member))
+                    found.append((plane, member))
         elif name != "_system":
             found.append(("structural" if name in CORE_LINKS[after["kind"]] else "fields", name))
     return found

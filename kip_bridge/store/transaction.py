@@ -180,8 +180,11 @@ class Transaction:
         steps = []
         for draft in drafts:
             before = originals.get(draft["id"])
-            op = "create" if before is None else changes.operation(before, draft)
-            self.entries[draft["id"]] = self._stamp(op, before, draft)
+            if before is None:
+                op, self.entries[draft["id"]] = "create", changes.entry("create", draft)
+            else:
+                op = changes.operation(before, draft)
+                self.entries[draft["id"]] = self._stamp(op, before, draft)
             steps.append((op, before, draft))
         written = list(starmap(self._write, steps))
         self._drafts, self._originals, self.identities, self.guarded = {}, {}, {}, {}
@@ -234,13 +237,13 @@ class Transaction:
             )
         claimed.add((lineage, key))
 
-    def _stamp(self, op: str, before: Element | None, draft: Element) -> Json:
+    def _stamp(self, op: str, before: Element, draft: Element) -> Json:
         """Advance the version once per transaction, and return the element's entry so far."""
-        if before is not None and before["_system"]["space_seq"] == self.seq:
-            before = self.space.snapshot(seq=self.seq - 1).get(draft["id"])
-            op = "create" if before is None else changes.operation(before, draft)
-        if before is None:
-            return changes.entry(op, draft)
+        if before["_system"]["space_seq"] == self.seq:
+            base = self.space.snapshot(seq=self.seq - 1).get(draft["id"])
+            if base is None:
+                return changes.entry("create", draft)
+            op, before = changes.operation(base, draft), base
         return changes.advance(op, before, draft, self.seq, self.now)
 
     def _note_versions(self, before: Element | None, activity: Element) -> None:

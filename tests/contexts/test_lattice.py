@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import koinii
-from contexts import lattice
+from contexts import edges, lattice
 
 
 def edge(kb, viewer, seen):
@@ -67,17 +67,62 @@ def test_edges_live_in_the_universe_and_are_timeless(kb, refused):
 _CONTEXTS = st.sampled_from([f"CxN{number}" for number in range(6)])
 
 
-@given(st.lists(st.tuples(st.booleans(), _CONTEXTS, _CONTEXTS), max_size=25), st.integers(0, 5))
-def test_sight_is_reachability_whichever_closures_are_kept(steps, many):
-    with patch.object(lattice, "_MANY", many), koinii.open() as kb:
-        edges = {}
-        for asks, viewer, seen in steps:
-            if asks:
+_STEPS = st.sampled_from(["ask", "ask", "change", "change", "change", "forget"])
+
+
+@given(
+    st.lists(st.tuples(_STEPS, _CONTEXTS, _CONTEXTS), max_size=30),
+    st.integers(0, 5),
+    st.sampled_from([0, 256]),
+)
+def test_sight_is_reachability_whatever_is_in_memory(steps, many, read_at_once):
+    with (
+        patch.object(lattice, "_MANY", many),
+        patch.multiple(edges, _SAMPLE=3, _READ_AT_ONCE=read_at_once),
+        koinii.open() as kb,
+    ):
+        handles = {}
+        for step, viewer, seen in steps:
+            if step == "ask":
                 reached = {viewer}
-                for _ in edges:
-                    reached |= {upper for lower, upper in edges if lower in reached}
+                for _ in handles:
+                    reached |= {upper for lower, upper in handles if lower in reached}
                 assert kb.sees(viewer, seen) == (seen in reached)
-            elif (viewer, seen) in edges:
-                kb.retract(edges.pop((viewer, seen)))
+            elif step == "forget":
+                kb.engine.journal.cache.clear()
+            elif (viewer, seen) in handles:
+                kb.retract(handles.pop((viewer, seen)))
             else:
-                edges[viewer, seen] = edge(kb, viewer, seen)
+                handles[viewer, seen] = edge(kb, viewer, seen)
+
+
+def test_joining_a_large_channel_reads_few_of_its_edges(kb, monkeypatch):
+    crowd = kb.channel("CxCrowd")
+    with kb.transaction():
+        for number in range(500):
+            crowd.join(f"Member{number}")
+    kb.engine.journal.cache.clear()
+    store, rows, counts = kb.engine.store, kb.engine.store.rows, []
+
+    def counting(*arguments):
+        found = rows(*arguments)
+        counts.append(len(found))
+        return found
+
+    with monkeypatch.context() as patched, kb.transaction():
+        patched.setattr(store, "rows", counting)
+        _, context = kb.directory.join("CxCrowd", "Latecomer", share=False)
+    assert sum(counts) < 300
+    assert kb.sees("CxCrowd", context) and kb.sees("CxCrowd", "CxMember499")
+
+
+def test_a_defeat_ends_when_two_edges_of_its_route_go_together(tmp_path):
+    with koinii.open(tmp_path / "kb.db") as kb:
+        route = [edge(kb, "CxA", "CxB"), edge(kb, "CxB", "CxC")]
+        claim = kb.assert_("(p a)", "CxA")
+        kb.assert_("(not (p a))", "CxC", strength="monotonic")
+        assert not kb.sentex(claim).believed
+    with koinii.open(tmp_path / "kb.db") as kb:
+        with kb.transaction():
+            kb.engine.retract_all([kb.sentex(handle) for handle in route])
+        assert kb.sentex(claim).believed

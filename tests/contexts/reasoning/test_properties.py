@@ -78,7 +78,12 @@ def test_beliefs_are_the_models_after_every_write_and_as_of_it(seed):
 
 
 @each_seed
-def test_beliefs_follow_the_lattice_as_it_churns(seed):
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_beliefs_follow_the_lattice_as_it_churns(seed, in_parts, monkeypatch):
+    if in_parts:
+        monkeypatch.setattr("contexts.edges._READ_AT_ONCE", 0)
+        monkeypatch.setattr("contexts.edges._SAMPLE", 3 + seed % 3)
+        monkeypatch.setattr("contexts.lattice._MANY", 1 + seed % 3)
     dice, world = Dice(Random(seed)), World()
     random = dice.random
     dice.contexts = CONTEXTS[: random.choice((2, 3, 5))]
@@ -86,6 +91,8 @@ def test_beliefs_follow_the_lattice_as_it_churns(seed):
         world.write(dice.write(list(world.asserted)))
     dice.contexts = CONTEXTS
     for _ in range(STEPS):
+        if in_parts and random.random() < 0.7:
+            world.kb.engine.journal.cache.clear()
         edges = [node for node in world.asserted if node.sentence[0] == "genlCx"]
         if len(edges) > random.randrange(2, 9):
             world.retract(*random.sample(edges, random.choice((1, 1, 2))))

@@ -83,6 +83,10 @@ def test_supersession_sweeps_replies_and_links_the_records(kb, kip, commons, ass
     (link,) = kb.match("(supersedes ?new ?old)")
     newer, older = (kb.sentex(handle).text for handle in link.sentence.handles)
     assert "A-3" in newer[:30] and "A-1" in older[:30]
+    _, by_newer, by_older = link.sentence
+    assert kb.match(f"(supersedes {by_newer} ?old)") == [link]
+    assert kb.match(f"(supersedes ?new {by_older})") == [link]
+    assert kb.check().ok
 
 
 @pytest.mark.parametrize("statements", [1, 2])
