@@ -86,3 +86,10 @@ def test_what_the_caller_holds_is_not_what_the_next_write_starts_with(kip):
     kip('UPDATE :tea SET FIELDS {name: "Cha"}')
     assert kip.read("tea", ".attributes") == {"tags": ["green"]}
     assert kip.read("tea", "._system.plane_versions.facets") == {"Notes": 1}
+
+
+def test_after_a_merge_a_tuple_means_the_oldest_of_its_propositions(kip):
+    ensure = 'ENSURE PROPOSITION ?p (:alice, "likes", :%s)'
+    older, _ = (kip(ensure % thing)["handles"]["p"] for thing in ("tea", "coffee"))
+    kip("MERGE CONCEPT :tea INTO :coffee")
+    assert kip(ensure % "coffee")["handles"]["p"] == older
