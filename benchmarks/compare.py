@@ -8,32 +8,31 @@ is represented by its published figures. The workloads are read from ../shared/b
 
 import argparse
 import json
-import multiprocessing
 import os
 import platform
 import sqlite3
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from statistics import median
 
 import growth
 import kip
 import moves
+from kip import in_new_process
 from peers import kip_do, vaelii
 from table import FIGURES, Sizes, comparisons, markdown
 
-FULL = Sizes(moves=10_000, growth=1_000_000, assertions=20_000, reads=2000, vaelii_seconds=30)
-QUICK = Sizes(moves=2000, growth=40_000, assertions=2000, reads=100, vaelii_seconds=1)
+Step = Callable[[Path], dict[str, float]]
 
-
-def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
+FULL = Sizes(
+    moves=10_000, growth=1_000_000, assertions=20_000, reads=2000, vaelii_seconds=30, kip_runs=5
+)
+QUICK = Sizes(moves=2000, growth=40_000, assertions=2000, reads=100, vaelii_seconds=1, kip_runs=1)
 
 
 def measure_kip(folder: Path, sizes: Sizes) -> dict[str, float]:
@@ -43,33 +42,41 @@ def measure_kip(folder: Path, sizes: Sizes) -> dict[str, float]:
         assertions=sizes.assertions, reads=sizes.reads, reads_of=None, envelope=False
     )
     measured = in_new_process(kip.measure, loaded, labels, options, "full")
-    rates = {kind: each.operations / each.seconds for kind, each in measured["timings"].items()}
+    rates = {kind: each.rate for kind, each in measured["timings"].items()}
     return rates | {"bytes": measured["bytes"], "floor": measured["floor"]}
 
 
-def measure(options: argparse.Namespace, sizes: Sizes) -> dict[str, dict[str, float]]:
+def steps(options: argparse.Namespace, sizes: Sizes) -> Iterator[tuple[str, Step]]:
     """Each peer runs right after our run of the same workload, to meet the same machine."""
-    steps: dict[str, Callable[[Path], dict[str, float]]] = {}
-    steps["moves"] = lambda folder: in_new_process(moves.measure, folder, sizes.moves)
-    if options.vaelii:
-        steps["Vaelii"] = lambda folder: vaelii.measure(
-            options.vaelii, folder, sizes.vaelii_seconds
-        )
-    steps["growth"] = lambda folder: in_new_process(growth.measure, folder, sizes.growth)
-    steps["KIP"] = lambda folder: measure_kip(folder, sizes)
-    if options.kip_do:
-        steps["kip-do"] = lambda folder: kip_do.measure(
-            options.kip_do, folder, sizes.assertions, sizes.reads
-        )
+    vaelii_path, home, assertions = options.vaelii, options.kip_do, sizes.assertions
+    yield "moves", lambda folder: in_new_process(moves.measure, folder, sizes.moves)
+    if vaelii_path:
+        yield "Vaelii", lambda folder: vaelii.measure(vaelii_path, folder, sizes.vaelii_seconds)
+    yield "growth", lambda folder: in_new_process(growth.measure, folder, sizes.growth)
+    # Some kinds are timed for only a twentieth of a second, so one run is not enough.
+    for _ in range(sizes.kip_runs):
+        yield "KIP", lambda folder: measure_kip(folder, sizes)
+        if home:
+            yield "kip-do", lambda folder: kip_do.measure(home, folder, assertions, sizes.reads)
+    if home:
+        yield "KIP whole", lambda folder: in_new_process(kip.measure_whole_run, folder, assertions)
+        yield "kip-do whole", lambda folder: kip_do.measure_whole_run(home, folder, assertions)
 
-    figures = {}
-    for name, step in steps.items():
+
+def measure(options: argparse.Namespace, sizes: Sizes) -> dict[str, list[dict[str, float]]]:
+    """The figures of each run of each step."""
+    runs = defaultdict(list)
+    for name, step in steps(options, sizes):
         print(f"Measuring {name}…", end="", file=sys.stderr, flush=True)
         start = time.perf_counter()
         with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-            figures[name] = step(Path(folder))
+            runs[name].append(step(Path(folder)))
         print(f" {time.perf_counter() - start:.0f} s", file=sys.stderr)
-    return figures
+    return runs
+
+
+def medians(runs: list[dict[str, float]]) -> dict[str, float]:
+    return {key: median(run[key] for run in runs) for key in runs[0]}
 
 
 def machine() -> str:
@@ -115,14 +122,15 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     sizes = QUICK if options.quick else FULL
-    figures = measure(options, sizes)
+    runs = measure(options, sizes)
+    figures = {name: medians(each) for name, each in runs.items()}
     lines = comparisons(figures, sizes)
     if path := options.json or (None if options.quick else FIGURES):
         saved = {
             "machine": machine(),
             "sizes": asdict(sizes),
             "lines": [asdict(line) for line in lines],
-            "figures": figures,
+            "runs": runs,
         }
         path.write_text(json.dumps(saved, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
     print(f"{machine()}.{' A quick run: not for comparison.' if options.quick else ''}\n")

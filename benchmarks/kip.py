@@ -1,6 +1,6 @@
 """The KIP workload, against the published rates of the reference engine kip-do 0.13.
 
-    python benchmarks/kip.py [--assertions 20000] [--envelope] [--durability full process]
+    python benchmarks/kip.py [--assertions 20000] [--runs 5] [--envelope] [--durability full]
 
 The workload's generator is read from ../shared/bench. Exits 1 if a kind misses its target.
 """
@@ -14,11 +14,13 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from floor import Floor
@@ -48,6 +50,11 @@ WRITES = ("upsert", "assert", "supersede")
 REFERENCE_BYTES = 4000
 
 
+def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
 def workload(assertions: int, reads: int, seed: int) -> Iterable[Line]:
     lines: Iterable[Line] = runpy.run_path(str(GENERATOR))["generate"](assertions, reads, seed)
     return lines
@@ -58,6 +65,10 @@ class Timing:
     operations: int = 0
     seconds: float = 0.0
     cpu_seconds: float = 0.0
+
+    @property
+    def rate(self) -> float:
+        return self.operations / self.seconds
 
 
 class Driver:
@@ -166,13 +177,30 @@ def measure(loaded: Path, labels: Line, options: argparse.Namespace, durability:
         }
 
 
+def measure_whole_run(folder: Path, assertions: int) -> dict[str, float]:
+    """The rate of each kind of write from an empty file on, with every line timed and durable."""
+    with koinii.open(folder / "whole.db") as kb:
+        driver = Driver(kb, {})
+        driver.run_timed(workload(assertions, 0, 1), 0)
+    return {kind: each.rate for kind, each in driver.timings.items()}
+
+
+def median_run(runs: list[Line]) -> Line:
+    """For each kind, the timing of the run in which it was the median."""
+    timings = {
+        kind: sorted((run["timings"][kind] for run in runs), key=attrgetter("rate"))[len(runs) // 2]
+        for kind in runs[0]["timings"]
+    }
+    return runs[0] | {"timings": timings, "floor": median(run["floor"] for run in runs)}
+
+
 def report(durability: str, measured: Line) -> bool:
     print(f"\ndurability={durability}; the floor is {measured['floor']:,.0f} commits/s")
     print(f"{'kind':<16}{'per second':>11}{'µs':>8}{'CPU µs':>8}{'× kip-do':>10}{'target':>8}")
     met = True
     for kind, (reference, target) in REFERENCE.items():
         if timing := measured["timings"].get(kind):
-            rate = timing.operations / timing.seconds
+            rate = timing.rate
             cpu = 1e6 * timing.cpu_seconds / timing.operations
             reached = rate >= target * reference
             met &= reached
@@ -190,7 +218,12 @@ def main() -> int:
     parser.add_argument("--reads-of", nargs="+", choices=REFERENCE, help="only these kinds")
     parser.add_argument("--durability", nargs="+", default=["full"], choices=["full", "process"])
     parser.add_argument("--envelope", action="store_true", help="time execute instead of run")
+    parser.add_argument(
+        "--runs", type=int, default=5, help="each on a fresh copy; the median counts"
+    )
     options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
     if not GENERATOR.exists():
         parser.error(f"the workload's generator is not at {GENERATOR}")
     met = True
@@ -198,9 +231,11 @@ def main() -> int:
         loaded = Path(folder) / "loaded.db"
         labels = load(loaded, options.assertions)
         for durability in options.durability:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                measured = process.submit(measure, loaded, labels, options, durability).result()
-            met &= report(durability, measured)
+            runs = [
+                in_new_process(measure, loaded, labels, options, durability)
+                for _ in range(options.runs)
+            ]
+            met &= report(durability, median_run(runs))
     return 0 if met else 1
 
 

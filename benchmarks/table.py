@@ -22,6 +22,7 @@ class Sizes:
     assertions: int
     reads: int
     vaelii_seconds: float
+    kip_runs: int
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,13 @@ def against_kip_do(figures: Figures) -> Iterator[Line]:
         yield Line("kip-do 0.13", name, unit, ours[key], theirs[key], target, "", *source)
 
 
+def over_the_whole_run(figures: Figures) -> Iterator[Line]:
+    for kind in kip.WRITES if "kip-do whole" in figures else ():
+        rates = figures["KIP whole"][kind], figures["kip-do whole"][kind]
+        name = f"`{kind}` over the whole run"
+        yield Line("kip-do 0.13", name, "ops/s", *rates, published=kip_do.PUBLISHED[kind])
+
+
 def against_bounds(figures: Figures, sizes: Sizes) -> Iterator[Line]:
     """Reopening counts as constant if a hundred times the moves takes at most twice the time."""
     ours, size = figures["moves"] | figures["growth"], sizes.growth
@@ -120,6 +128,7 @@ def comparisons(figures: Figures, sizes: Sizes) -> list[Line]:
     return [
         *against_vaelii(figures, sizes),
         *against_kip_do(figures),
+        *over_the_whole_run(figures),
         *against_bounds(figures, sizes),
     ]
 

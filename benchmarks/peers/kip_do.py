@@ -23,12 +23,21 @@ def measure(home: Path, folder: Path, assertions: int, reads: int) -> dict[str, 
     lines = list(workload(assertions, reads, 1))
     load = saved(folder / "load.jsonl", (line for line in lines if line["phase"] == "load"))
     timed = saved(folder / "timed.jsonl", (line for line in lines if line["phase"] == "timed"))
-    warm = saved(folder / "warm.jsonl", workload(2000, 500, 2))
-    store, labels = folder / "kip-do.db", folder / "labels.json"
+    store = folder / "kip-do.db"
+    labels = subprocess.check_output(["node", DRIVER, home, "load", store, load])
+    return rates(home, store, timed, labels) | {"bytes": store.stat().st_size / assertions}
 
-    labels.write_bytes(subprocess.check_output(["node", DRIVER, home, "load", store, load]))
-    output = subprocess.check_output(["node", DRIVER, home, "time", store, timed, warm, labels])
-    rates = {
-        kind: each["operations"] / each["seconds"] for kind, each in json.loads(output).items()
-    }
-    return rates | {"bytes": store.stat().st_size / assertions}
+
+def measure_whole_run(home: Path, folder: Path, assertions: int) -> dict[str, float]:
+    lines = saved(folder / "whole.jsonl", workload(assertions, 0, 1))
+    return rates(home, folder / "kip-do.db", lines, b"{}")
+
+
+def rates(home: Path, store: Path, lines: Path, labels: bytes) -> dict[str, float]:
+    warm = saved(store.with_name("warm.jsonl"), workload(2000, 500, 2))
+    labels_file = store.with_name("labels.json")
+    labels_file.write_bytes(labels)
+    output = subprocess.check_output(
+        ["node", DRIVER, home, "time", store, lines, warm, labels_file]
+    )
+    return {kind: each["operations"] / each["seconds"] for kind, each in json.loads(output).items()}

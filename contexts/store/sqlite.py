@@ -17,6 +17,8 @@ from contexts.store.sqlite_format import check_format, upgrade
 _CACHE_KIB = 4_000
 """Small, since SQLite walks its whole cache after each commit that has reordered pages. A miss
 only costs a copy from the system's own cache."""
+_PAGE_BYTES_IN_MEMORY = 4096
+"""There every page is in the cache, so it pays to have fewer."""
 # The last comes when SQLite's own message quotes bytes from a damaged file.
 _ERRORS = (sqlite3.Error, UnicodeDecodeError)
 _SIGNS_OF_DAMAGE = ("no such table", "no such column", "unsupported file format", "vtable constr")
@@ -88,7 +90,8 @@ class SqliteStore(Store):
         self._room = sqlite_log.FEWEST_WORTH_LENGTHENING
 
     def _use_wal(self, connection: sqlite3.Connection) -> None:
-        connection.execute(f"PRAGMA page_size = {sqlite_log.PAGE_BYTES}")
+        page_bytes = sqlite_log.PAGE_BYTES if self.shared else _PAGE_BYTES_IN_MEMORY
+        connection.execute(f"PRAGMA page_size = {page_bytes}")
         # Changing the journal mode does not wait for other processes, as other statements do.
         deadline = time.monotonic() + self.timeout
         while True:
