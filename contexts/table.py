@@ -1,5 +1,6 @@
 """Writing rows of the sentex table. No reasoning happens here."""
 
+from collections import deque
 from collections.abc import Iterable
 from functools import partial
 
@@ -18,6 +19,7 @@ COLUMNS = (
 STATE = "creator, confidence, stated, belief, patches, defeasible"
 to_sentex = partial(tuple.__new__, Sentex)
 
+_MOST_KEPT = 4
 _KNOWN_PREDICATES = "known predicates"
 _INSERT = (
     "INSERT INTO sentexes (handle, sentence, context, creator, stated, belief, added, created_at, "
@@ -97,6 +99,9 @@ class SentexTable:
         self._store = journal.store
         self.changes = 0
         """How many rows it has asserted for someone, revised or closed, rollbacks included."""
+        self.latest_said: deque[Sentex] = deque(maxlen=_MOST_KEPT)
+        """The last of those that it asserted, as they were then. A rollback empties it."""
+        journal.on_rollback(self.latest_said.clear)
         journal.on_rollback(lambda: journal.cache.pop(_KNOWN_PREDICATES, None))
 
     @property
@@ -133,8 +138,6 @@ class SentexTable:
         journal = self._journal
         journal.last_handle = handle = journal.last_handle + 1
         journal.changed = True
-        if stated and creator is not None:
-            self.changes += 1
         start = end = None
         if period is not ALWAYS:
             start = None if period[0] == DAWN else period[0]
@@ -160,10 +163,14 @@ class SentexTable:
             )
         if predicate not in self.known_predicates:
             self._add_predicate(predicate)
-        return to_sentex((
+        new = to_sentex((
             handle, text, context, creator, confidence, stated, belief, patches, defeasible,
             start, end, commit, now, None, None, None, None,
         ))  # fmt: skip
+        if stated and creator is not None:
+            self.changes += 1
+            self.latest_said.append(new)
+        return new
 
     def insert_text_record(self, predicate: str, printed: str, context: str) -> int:
         """Store `(…Record "text")`, given the printed string. It needs no term or index entry."""

@@ -113,12 +113,16 @@ class Bridge:
     def finish_commit(self) -> None:
         journal, table = self._engine.journal, self._engine.table
         settled = self._claims.settle()
-        handles = set()
-        if table.changes - self._changes_seen != len(settled):
-            bounds = journal.head_handle, journal.commit, journal.commit
-            handles = {row[0] for row in self._engine.store.rows(_CHANGED, bounds)} - settled
-        handles.update(self._retracted, self._claims.endorsements_narrowed())
+        handles = {*self._retracted, *self._claims.endorsements_narrowed()}
         self._retracted, self._caught_up = set(), 0
+        if changes := table.changes - self._changes_seen - len(settled):
+            said = [sentex for sentex in table.latest_said if sentex.added == journal.commit]
+            if changes == len(said) and not handles:
+                # Most commits only say something, and then nothing need be read back.
+                self._mirrors.update(said, join=True)
+            else:
+                bounds = journal.head_handle, journal.commit, journal.commit
+                handles |= {row[0] for row in self._engine.store.rows(_CHANGED, bounds)} - settled
         if handles:
             self._mirror(sorted(handles), join=True)
         self._changes_seen = table.changes
