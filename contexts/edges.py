@@ -14,6 +14,8 @@ Neighbours: TypeAlias = dict[str, Sentex]
 _SAMPLE = 128
 """Whoever needs all the neighbours of a context that has so many gets the whole lattice."""
 _READ_AT_ONCE = 256
+_EDGES_PER_LOOKUP = 4
+"""About how many can be read together in the time that it takes to look one context up."""
 _NONE: Neighbours = {}
 
 
@@ -45,25 +47,31 @@ class Edges:
         """Of the edges read so far, those that are not monotonic."""
         self._whole = False
         self._withheld: int | None = None
-        plain = rows.as_of is None and rows.guard is None
-        if not plain or rows.count_with_predicate(GENL_CX, _READ_AT_ONCE) < _READ_AT_ONCE:
+        self._lookups = self._lookups_allowed = 0
+        if rows.as_of is not None or rows.guard is not None:
             self.read_whole()
 
     def some(self, context: str, *, upward: bool) -> Neighbours:
         """All of its neighbours, or else a large sample."""
         side = self.up if upward else self.down
-        if self._whole or context in side:
-            return side.get(context, _NONE)
-        if context not in side.samples:
+        if not (self._whole or context in side or context in side.samples):
             with self._rows.store.lock:
-                edges = self._rows.relating(GENL_CX, context, _SAMPLE, first=upward)
-            found = {ends_of(edge)[upward]: edge for edge in edges if edge.handle != self._withheld}
-            self.defaults.update(edge.handle for edge in found.values() if edge.belief != MONOTONIC)
-            if len(edges) < _SAMPLE:
-                side[context] = found
-                return found
-            side.samples[context] = found
-        return side.samples[context]
+                self._look_up(side, context, upward)
+        return side.get(context) or side.samples.get(context, _NONE)
+
+    def _look_up(self, side: Side, context: str, upward: bool) -> None:
+        if self._lookups >= self._lookups_allowed:
+            # The whole is read as soon as that costs no more than the lookups so far.
+            most = max(_READ_AT_ONCE, self._lookups * _EDGES_PER_LOOKUP)
+            if self._rows.count_with_predicate(GENL_CX, most) < most:
+                self.read_whole()
+                return
+            self._lookups_allowed = 2 * most // _EDGES_PER_LOOKUP
+        self._lookups += 1
+        edges = self._rows.relating(GENL_CX, context, _SAMPLE, first=upward)
+        found = {ends_of(edge)[upward]: edge for edge in edges if edge.handle != self._withheld}
+        self.defaults.update(edge.handle for edge in found.values() if edge.belief != MONOTONIC)
+        (side if len(edges) < _SAMPLE else side.samples)[context] = found
 
     def _all(self, upward: bool, context: str) -> Neighbours:
         side = self.up if upward else self.down

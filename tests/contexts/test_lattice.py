@@ -78,7 +78,7 @@ _STEPS = st.sampled_from(["ask", "ask", "change", "change", "change", "forget"])
 def test_sight_is_reachability_whatever_is_in_memory(steps, many, read_at_once):
     with (
         patch.object(lattice, "_MANY", many),
-        patch.multiple(edges, _SAMPLE=3, _READ_AT_ONCE=read_at_once),
+        patch.multiple(edges, _SAMPLE=3, _READ_AT_ONCE=read_at_once, _EDGES_PER_LOOKUP=1),
         koinii.open() as kb,
     ):
         handles = {}

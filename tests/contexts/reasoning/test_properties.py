@@ -81,7 +81,7 @@ def test_beliefs_are_the_models_after_every_write_and_as_of_it(seed):
 @pytest.mark.parametrize("in_parts", [False, True])
 def test_beliefs_follow_the_lattice_as_it_churns(seed, in_parts, monkeypatch):
     if in_parts:
-        monkeypatch.setattr("contexts.edges._READ_AT_ONCE", 0)
+        monkeypatch.setattr("contexts.rows.Rows.count_with_predicate", lambda _, __, most: most)
         monkeypatch.setattr("contexts.edges._SAMPLE", 3 + seed % 3)
         monkeypatch.setattr("contexts.lattice._MANY", 1 + seed % 3)
     dice, world = Dice(Random(seed)), World()
