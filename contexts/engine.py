@@ -348,7 +348,7 @@ class Engine:
         during: Spans = ALWAYS,
         confidence: float | None = None,
     ) -> int:
-        """Hold a fact, at default strength, while a live `record` stays, and return its handle.
+        """Hold a fact at default strength, by a direct support from `record`; return its handle.
 
         It is believed only within `during`, so NEVER keeps it stored but out of sight.
         """
@@ -458,15 +458,15 @@ class Engine:
         return settlement.removed
 
     def replace_records(self, handles: Collection[int], by: str | None) -> None:
-        """As `remove`, for live records. Most are tied to nothing, and need not be read."""
+        """As `remove`, for live text records. No rule sees one, so only a reply can follow it."""
         if len(handles) > _MOST_PROBED:
             self.remove(handles, by, "superseded")
             return
         for handle in handles:
-            if self.supports.loose(handle):
-                self.table.close_row(handle, by, "superseded")
-            else:
+            if self.supports.is_named(handle):
                 self.remove([handle], by, "superseded")
+            else:
+                self.table.close_row(handle, by, "superseded")
 
     def drop_unsupported(self, handle: int, removal: str) -> bool:
         """Remove a fact that has lost its supports, in its creator's name, if nothing follows.

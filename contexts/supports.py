@@ -8,29 +8,49 @@ from contexts.journal import Journal
 from contexts.spans import ALWAYS, Spans
 from contexts.store import Row, Store
 
-_SELECT = "SELECT id, conclusion, rule, facts, edges, during FROM supports "
-_OF = _SELECT + "WHERE conclusion IN ({}) AND removed IS NULL"
+DIRECT = 2**40
+"""A direct support's id is this plus the handle of its record. Firings count up from 1."""
+_COLUMNS = "id, conclusion, rule, facts, edges, during"
+_DIRECT_COLUMNS = f"{DIRECT} + record, conclusion, NULL, CAST(record AS TEXT), '', during"
+ALL_SUPPORTS = (
+    f"(SELECT {_COLUMNS}, added, removed FROM supports UNION ALL "
+    f"SELECT {_DIRECT_COLUMNS}, added, nullif(removed, 0) FROM direct_supports) AS p"
+)
+"""Both kinds, as if they were one table like `supports`."""
+
+_SELECT = f"SELECT {_COLUMNS} FROM supports "
+_OF = (
+    f"{_SELECT}WHERE conclusion IN ({{}}) AND removed IS NULL UNION ALL "
+    f"SELECT {_DIRECT_COLUMNS} FROM direct_supports WHERE conclusion IN ({{}}) AND removed = 0"
+)
 _RESTING = _SELECT + "JOIN premises ON support = id WHERE premise IN ({})"
 _TOUCHING = f"{_OF} UNION ALL {_RESTING}"
 _INSERT = "INSERT INTO supports VALUES (?, ?, ?, ?, ?, nullif(?, ''), ?, NULL)"
-_INSERT_DIRECT = "INSERT INTO supports VALUES (?, ?, NULL, ?, '', nullif(?, ''), ?, NULL)"
-_INSERT_PREMISE = "INSERT INTO premises VALUES (?, ?)"
-_DELETE_PREMISE = "DELETE FROM premises WHERE premise = ? AND support = ?"
-_DIRECT_FROM = "SELECT id, conclusion, during FROM premises JOIN supports ON id = support "
-_DIRECT_FROM += "WHERE premise = ? AND rule IS NULL"
+_INSERT_DIRECT = "INSERT INTO direct_supports VALUES (?, 0, ?, nullif(?, ''), ?)"
+_CLOSE_DIRECT = (
+    "UPDATE direct_supports SET removed = ? WHERE conclusion = ? AND removed = 0 AND record = ?"
+)
 _LOOSE = (
     "SELECT stated, belief, predicate, creator FROM sentexes s WHERE handle = ? "
     "AND removed IS NULL "
     "AND NOT EXISTS (SELECT 1 FROM supports WHERE conclusion = s.handle AND removed IS NULL) "
+    "AND NOT EXISTS (SELECT 1 FROM direct_supports WHERE conclusion = s.handle AND removed = 0) "
     "AND NOT EXISTS (SELECT 1 FROM premises WHERE premise = s.handle) "
     "AND NOT EXISTS (SELECT 1 FROM sentexes WHERE target = s.handle AND removed IS NULL) "
     "AND NOT EXISTS (SELECT 1 FROM mentions WHERE key = ?)"
+)
+_NAMED = (
+    "SELECT 1 FROM sentexes WHERE target = ? AND removed IS NULL "
+    "UNION ALL SELECT 1 FROM mentions WHERE key = ? LIMIT 1"
 )
 _MOST_WAITING = 2000
 
 
 class Support(NamedTuple):
-    """A firing of `rule`; or, with no rule, a reason that a layer above gave directly."""
+    """A firing of `rule`; or, with no rule, a reason that a layer above gave directly.
+
+    The one fact of a direct support is a record. The layer must end it before the record goes.
+    """
 
     id: int
     conclusion: int
@@ -52,7 +72,7 @@ def _encoded(during: Spans) -> str:
     return "" if during == ALWAYS else json.dumps(during)
 
 
-def _spans(during: str | None) -> Spans:
+def read_during(during: str | None) -> Spans:
     return ALWAYS if during is None else tuple(json.loads(during))
 
 
@@ -66,7 +86,7 @@ def _decode(rows: list[Row]) -> list[Support]:
             rule,
             tuple(map(int, facts.split())),
             tuple(map(int, edges.split())),
-            _spans(during),
+            read_during(during),
         )
         for number, conclusion, rule, facts, edges, during in sorted(set(rows))
     ]
@@ -74,13 +94,14 @@ def _decode(rows: list[Row]) -> list[Support]:
 
 def has_supports(store: Store) -> bool:
     """Whether any has ever been stored."""
-    return bool(store.rows("SELECT 1 FROM supports LIMIT 1"))
+    return bool(store.rows(f"SELECT 1 FROM {ALL_SUPPORTS} LIMIT 1"))
 
 
 def supports_of(store: Store, handles: Collection[int], as_of: int | None = None) -> list[Support]:
     if as_of is None:
         return _decode(store.rows_in(_OF, handles))
-    then = _SELECT + "WHERE added <= ? AND coalesce(removed, ?) > ? AND conclusion IN ({})"
+    then = f"SELECT {_COLUMNS} FROM {ALL_SUPPORTS} "
+    then += "WHERE added <= ? AND coalesce(removed, ?) > ? AND conclusion IN ({})"
     return _decode(store.rows_in(then, handles, as_of, as_of + 1, as_of))
 
 
@@ -103,6 +124,10 @@ class SupportTable:
         found = self._store.rows(_LOOSE, (handle, f"(sentexHandle {handle})"))
         return found[0] if found else None
 
+    def is_named(self, handle: int) -> bool:
+        """Whether a sentex may name this one."""
+        return bool(self._store.rows(_NAMED, (handle, f"(sentexHandle {handle})")))
+
     def _select(self, sql: str, handles: Collection[int]) -> list[Support]:
         self.flush()
         return _decode(self._store.rows_in(sql, handles))
@@ -110,16 +135,17 @@ class SupportTable:
     def of(self, handles: Collection[int]) -> list[Support]:
         return self._select(_OF, handles)
 
-    def some_of(self, handle: int, most: int) -> list[Support]:
+    def some_firings_for(self, handle: int, most: int) -> list[Support]:
         self.flush()
         sql = _SELECT + "WHERE conclusion = ? AND removed IS NULL LIMIT ?"
         return _decode(self._store.rows(sql, (handle, most)))
 
     def resting_on(self, handles: Collection[int]) -> list[Support]:
+        """The firings that have any of these as a premise."""
         return self._select(_RESTING, handles)
 
     def touching(self, handles: Collection[int]) -> list[Support]:
-        """The supports of these sentexes, and those that rest on them."""
+        """The supports of these sentexes, and the firings that rest on them."""
         return self._select(_TOUCHING, handles)
 
     def firings(self, rule: int, facts: Iterable[int]) -> list[Support]:
@@ -142,25 +168,14 @@ class SupportTable:
             self.flush()
 
     def add_direct(self, conclusion: int, record: int, during: Spans) -> None:
-        """Write a reason that a layer gives: one of its records."""
-        if self._waiting:
-            self.flush()
         journal = self._journal
         journal.changed = True
-        number = journal.take_numbers("supports", "id")
-        row = number, conclusion, str(record), _encoded(during), journal.head + 1
-        self._store.rows(_INSERT_DIRECT, row)
-        self._store.rows(_INSERT_PREMISE, (record, number))
+        self._store.rows(_INSERT_DIRECT, (conclusion, record, _encoded(during), journal.head + 1))
 
-    def close_direct(self, record: int) -> list[tuple[int, Spans]]:
-        """End the reasons that a record gives, and return the conclusion and `during` of each."""
-        store, journal, ended = self._store, self._journal, []
-        for number, conclusion, during in store.rows(_DIRECT_FROM, (record,)):
-            journal.changed = True
-            store.rows("UPDATE supports SET removed = ? WHERE id = ?", (journal.head + 1, number))
-            store.rows(_DELETE_PREMISE, (record, number))
-            ended.append((conclusion, _spans(during)))
-        return ended
+    def close_direct(self, conclusion: int, record: int) -> None:
+        journal = self._journal
+        journal.changed = True
+        self._store.rows(_CLOSE_DIRECT, (journal.head + 1, conclusion, record))
 
     def flush(self) -> None:
         if not self._waiting:
@@ -175,18 +190,24 @@ class SupportTable:
             premises += [(premise, number) for premise in {rule, *facts, *edges}]
         self._waiting.clear()
         self._store.run_many(_INSERT, rows)
-        self._store.run_many(_INSERT_PREMISE, premises)
+        self._store.run_many("INSERT INTO premises VALUES (?, ?)", premises)
 
     def close(self, supports: Collection[Support]) -> None:
-        if not supports:
+        firings = []
+        for support in supports:
+            if support.rule is None:
+                self.close_direct(support.conclusion, support.facts[0])
+            else:
+                firings.append(support)
+        if not firings:
             return
         self._journal.changed = True
         self._store.rows_in(
             "UPDATE supports SET removed = ? WHERE id IN ({})",
-            [support.id for support in supports],
+            [support.id for support in firings],
             self._journal.commit,
         )
         self._store.run_many(
-            _DELETE_PREMISE,
-            [(premise, support.id) for support in supports for premise in support.premises],
+            "DELETE FROM premises WHERE premise = ? AND support = ?",
+            [(premise, support.id) for support in firings for premise in support.premises],
         )

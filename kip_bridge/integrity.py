@@ -155,10 +155,9 @@ def the_bridge(engine: Engine) -> Iterator[Finding]:
             "JOIN sentexes ON handle = sentex WHERE removed + 0 > 0 AND a.state = 'active' "
             "AND a.status = 'active'"
         ),
-        "A-{} supports handle {}, but is not paired with any.": (
-            "SELECT number, conclusion FROM kip_assertions JOIN premises ON premise = record "
-            "JOIN supports ON id = support WHERE rule IS NULL AND NOT EXISTS "
-            "(SELECT 1 FROM kip_pairs WHERE assertion = number)"
+        "The record {} supports handle {}, which is not paired with any Assertion.": (
+            "SELECT record, conclusion FROM direct_supports WHERE removed = 0 "
+            "AND NOT EXISTS (SELECT 1 FROM kip_pairs WHERE sentex = conclusion)"
         ),
         "The symbol {} is of C-{}, which is missing.": (
             f"SELECT symbol, concept FROM kip_symbols WHERE {no_concept('concept')}"

@@ -19,6 +19,7 @@ from contexts.view import View
 _LIVE = (
     "SELECT handle, predicate, stated = 0 OR stated <> belief OR patches IS NOT NULL "
     "OR EXISTS (SELECT 1 FROM supports WHERE conclusion = s.handle AND removed IS NULL) "
+    "OR EXISTS (SELECT 1 FROM direct_supports WHERE conclusion = s.handle AND removed = 0) "
     "OR EXISTS (SELECT 1 FROM sentexes o WHERE o.lookup = s.lookup AND o.belief = 2 "
     "AND o.removed IS NULL AND o.negated + 0 <> s.negated) "
     "FROM sentexes s WHERE removed IS NULL ORDER BY handle"

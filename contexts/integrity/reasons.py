@@ -12,10 +12,11 @@ from contexts.integrity.history import HEAD
 from contexts.rows import SELECT
 from contexts.sentex import Sentex
 from contexts.store import Row, Store
+from contexts.supports import ALL_SUPPORTS
 from contexts.table import to_sentex
 from contexts.terms import show
 
-_SUPPORTS = "SELECT id, removed, rule, facts, edges, during FROM supports"
+_SUPPORTS = "SELECT id, removed, rule, facts, edges, during FROM "
 
 
 def _premises_of(row: Row) -> set[int] | None:
@@ -36,13 +37,13 @@ def _removals(store: Store, handles: set[int]) -> dict[int, int | None]:
 def supports(engine: Engine) -> Iterator[Finding]:
     store = engine.store
     rule = (
-        "SELECT id, conclusion FROM supports p LEFT JOIN sentexes s ON handle = conclusion "
+        f"SELECT id, conclusion FROM {ALL_SUPPORTS} LEFT JOIN sentexes s ON handle = conclusion "
         "WHERE handle IS NULL OR (p.removed IS NULL AND s.removed IS NOT NULL) "
         f"OR p.added NOT BETWEEN s.added AND coalesce(p.removed, {HEAD}) OR p.removed > {HEAD}"
     )
     message = "Support {} does not fit its conclusion, handle {}."
     yield from offenders(store, "support", {message: rule})
-    for rows in batches(store.stream(_SUPPORTS)):
+    for rows in batches(store.stream(_SUPPORTS + ALL_SUPPORTS)):
         needed = [_premises_of(row) for row in rows]
         removals = _removals(store, set().union(*filter(None, needed)))
         for (number, removed, *_), handles in zip(rows, needed, strict=True):
@@ -55,7 +56,7 @@ def supports(engine: Engine) -> Iterator[Finding]:
 
 
 def _live_premises(store: Store) -> Iterator[Row]:
-    for row in store.stream(_SUPPORTS + " WHERE removed IS NULL"):
+    for row in store.stream(_SUPPORTS + "supports WHERE removed IS NULL"):
         yield from ((premise, row[0]) for premise in _premises_of(row) or ())
 
 

@@ -39,7 +39,7 @@ def plainly_held(rows: Rows, supports: SupportTable, handle: int) -> bool:
 
     Then losing another changes nothing, however many it has and whatever rests on it.
     """
-    for support in supports.some_of(handle, _MOST_TRIED):
+    for support in supports.some_firings_for(handle, _MOST_TRIED):
         if support.rule is not None and support.during == ALWAYS:
             known = rows.many({handle, *support.premises})
             belief, rule = known[handle].belief, known[support.rule]

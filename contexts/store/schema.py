@@ -80,10 +80,10 @@ _VERSION_1 = (
         PRIMARY KEY (handle, revised)
     ) WITHOUT ROWID""",
     "CREATE INDEX revisions_in_order ON revisions (revised, handle)",
-    """CREATE TABLE supports (       -- one reason to hold a sentex
+    """CREATE TABLE supports (       -- one firing of a rule, as a reason to hold a sentex
         id INTEGER PRIMARY KEY,
         conclusion BIGINT NOT NULL,
-        rule BIGINT,
+        rule BIGINT NOT NULL,
         facts TEXT NOT NULL,          -- handles, in the order of the rule's antecedents
         edges TEXT NOT NULL,          -- handles of the genlCx and genl edges it needs
         during TEXT,                  -- JSON bounds of when it counts, if not always
@@ -91,12 +91,19 @@ _VERSION_1 = (
         removed BIGINT
     )""",
     "CREATE INDEX supports_of ON supports (conclusion, removed)",
-    """CREATE INDEX live_firings ON supports (rule, facts)
-        WHERE rule IS NOT NULL AND removed IS NULL""",
+    "CREATE INDEX live_firings ON supports (rule, facts) WHERE removed IS NULL",
     """CREATE TABLE premises (       -- the live supports that rest on a sentex
         premise BIGINT NOT NULL,
         support BIGINT NOT NULL,
         PRIMARY KEY (premise, support)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE direct_supports ( -- a layer's record, as a reason to hold a sentex
+        conclusion BIGINT NOT NULL,
+        removed BIGINT NOT NULL,      -- 0 while it stands
+        record BIGINT NOT NULL,
+        during TEXT,
+        added BIGINT NOT NULL,
+        PRIMARY KEY (conclusion, removed, record)
     ) WITHOUT ROWID""",
     """CREATE TABLE agents (
         key TEXT PRIMARY KEY,         -- the name less a leading Agent

@@ -131,7 +131,9 @@ class Claims:
         """Move the support to the new record, or end it."""
         engine, assertion = self._engine, after.element
         status, shown = str(status_of(assertion)), state_of(assertion) == "active"
-        for claim, during in engine.supports.close_direct(before.record):
+        if backed := self._pairs.backed_by(assertion["id"], before.record):
+            claim, during = backed
+            engine.supports.close_direct(claim, before.record)
             if status != "active":
                 self._end(claim, after.record, status)
             elif shown or not during:
@@ -181,7 +183,7 @@ class Claims:
             if old.handle == own.handle or old.creator != own.creator or not alike:
                 continue
             if self._continues(old, Literal(own.sentence), period):
-                engine.supports.close_direct(after.record)
+                engine.supports.close_direct(own.handle, after.record)
                 engine.supports.add_direct(old.handle, after.record, period)
                 engine.withdraw_supports(old.handle, ())
                 self._sign(old.handle, str(own.creator), assertion.get("confidence"))
@@ -216,7 +218,7 @@ class Claims:
             if withdraw:
                 withdrawn.add(handle)
             if parked:
-                engine.supports.close_direct(record)
+                engine.supports.close_direct(handle, record)
         for handle, removal in removals.items():
             if engine.drop_unsupported(handle, removal):
                 removed.add(handle)

@@ -50,7 +50,7 @@ def conclusions_from(engine: Engine, handles: Collection[int]) -> list[Sentex]:
     wanted, found, after = set(map(str, handles)), set(), 0
     sql = (
         "SELECT id, conclusion, rule, facts, edges FROM supports "
-        f"WHERE id > ? AND rule + 0 > 0 ORDER BY id LIMIT {_PAGE}"
+        f"WHERE id > ? ORDER BY id LIMIT {_PAGE}"
     )
     while page := engine.store.rows(sql, (after,)):
         after = page[-1][0]

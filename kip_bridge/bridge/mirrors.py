@@ -75,7 +75,7 @@ class Mirrors:
 
     def _supports_a_claim(self, tx: Transaction, assertion_id: str) -> bool:
         record = tx.snapshot.record_of(assertion_id)
-        return bool(record and self._engine.supports.resting_on([record]))
+        return bool(record and self._pairs.backed_by(assertion_id, record))
 
     def _mirror(self, tx: Transaction, move: Sentex, earlier: Element | None) -> Element:
         if earlier and earlier["mode"] == "imported":

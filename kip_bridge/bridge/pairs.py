@@ -6,6 +6,7 @@ from typing import NamedTuple
 from contexts.journal import Journal
 from contexts.spans import ALWAYS, DAWN, DOOM, Spans
 from contexts.store import Row
+from contexts.supports import read_during
 from kip_bridge.store.elements import Element
 
 KIP, MOVE, ENDORSEMENT = "kip", "move", "endorsement"
@@ -17,6 +18,10 @@ _CLAIM = (
     f"SELECT handle, sentence, context, creator, coalesce(valid_from, {DAWN}), "
     f"coalesce(valid_until, {DOOM}) FROM kip_pairs JOIN sentexes ON handle = sentex "
     "WHERE assertion = ? AND removed IS NULL"
+)
+_BACKED = (
+    "SELECT sentex, during FROM kip_pairs JOIN direct_supports ON conclusion = sentex "
+    "WHERE assertion = ? AND removed = 0 AND record = ?"
 )
 
 
@@ -81,6 +86,12 @@ class Pairs:
             return Claim(handle, text, context, creator, period)
         return None
 
+    def backed_by(self, assertion_id: str, record: int) -> tuple[int, Spans] | None:
+        """The sentex that this version of an Assertion supports, if any, and when it counts."""
+        for claim, during in self._store.rows(_BACKED, (number_of(assertion_id), record)):
+            return claim, read_during(during)
+        return None
+
     def of_propositions(self, ids: Iterable[str]) -> list[Pair]:
         asserting = "assertion IN (SELECT number FROM kip_assertions WHERE proposition IN ({}))"
         return _decoded(self._store.rows_in(_SELECT + asserting, ids))
@@ -103,5 +114,6 @@ class Pairs:
         return next((pair.proposition for pair in pairs if pair.origin != ENDORSEMENT), None)
 
     def forget(self, assertion_ids: Iterable[str]) -> None:
+        """A support is found through its pair, so the caller must see to ending those."""
         sql = "DELETE FROM kip_pairs WHERE assertion IN ({})"
         self._store.rows_in(sql, map(number_of, assertion_ids))

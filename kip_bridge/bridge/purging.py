@@ -46,9 +46,11 @@ class Purging:
 
     def follow(self, tx: Transaction, changes: list[Change]) -> None:
         """Take in one statement's purges, or refuse them."""
-        by_policy = defaultdict(list)
+        by_policy, backing = defaultdict(list), []
         for change in changes:
-            stub = change.after.element
+            stub, record = change.after.element, change.before and change.before.record
+            if record and stub["kind"] == "assertion":
+                backing.append((self._pairs.backed_by(stub["id"], record), record))
             # One that is made and purged in a single statement has no earlier version.
             last = change.before.element if change.before else stub
             by_policy[tx.purge_policies.get(stub["id"], CASCADE)].append(last)
@@ -60,6 +62,9 @@ class Purging:
             self._forget_names(concept_id, tx.principal.id)
         with tx.as_owner():
             self._purge_left_overs(tx, elements)
+        for backed, record in backing:
+            if backed:
+                self._engine.withdraw_supports(backed[0], [record], tx.principal.id)
 
     def _purge(self, tx: Transaction, elements: list[Element], policy: str) -> None:
         engine, rows = self._engine, dependants.all_time(self._engine)

@@ -181,6 +181,10 @@ class Replay:
         if state_of(assertion) != "active":
             self._archived[handle] = assertion_id
         if not tx.is_new(assertion_id):
+            # It becomes a mirror, which supports nothing.
+            record = tx.unrestricted().record_of(assertion_id)
+            if record and (backed := pairs.backed_by(assertion_id, record)):
+                self._engine.withdraw_supports(backed[0], [record])
             pairs.forget([assertion_id])
         endorses = literal.predicate == ENDORSES and not literal.negated
         pairs.add(assertion, handle, ENDORSEMENT if endorses else MOVE)

@@ -16,9 +16,9 @@ PACKAGE = {
 }
 ASSERT = 'ASSERT ?a (:who, "timezone", :zone) { by: :who, mode: "stated" }'
 _TABLES = (
-    "sentexes", "mentions", "predicates", "revisions", "supports", "premises", "agents", "owners",
-    "seats", "grants", "kip_concepts", "kip_propositions", "kip_assertions", "kip_pairs",
-    "kip_symbols", "kip_transactions", "kip_texts", "commits",
+    "sentexes", "mentions", "predicates", "revisions", "supports", "premises", "direct_supports",
+    "agents", "owners", "seats", "grants", "kip_concepts", "kip_propositions", "kip_assertions",
+    "kip_pairs", "kip_symbols", "kip_transactions", "kip_texts", "commits",
 )  # fmt: skip
 
 

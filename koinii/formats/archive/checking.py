@@ -16,6 +16,7 @@ from contexts.reindexing import StoredSentences
 from contexts.sentences import Literal
 from contexts.sentex import Sentex, encode_label
 from contexts.store import Store
+from contexts.supports import DIRECT
 from contexts.table import to_sentex
 from koinii.formats.archive import layers, models
 from koinii.formats.archive.entries import VERSION
@@ -210,7 +211,13 @@ class Checker:
 
     def _support(self, entry: models.Support, conclusion: Sentex) -> SupportRow:
         support = SupportRow(*(getattr(entry, name) for name in SupportRow._fields))
-        self._once("support", support.id)
+        if support.rule is None:
+            self._once("support", support.id, conclusion.handle, support.removed)
+            fits = support.facts == [support.id - DIRECT] and not support.edges
+        else:
+            self._once("support", support.id)
+            fits = support.id < DIRECT
+        _expect(fits, "A support's id does not fit it.")
         _expect(
             conclusion.added <= support.added <= (support.removed or self._head) <= self._head
             and (support.removed or not conclusion.removed),

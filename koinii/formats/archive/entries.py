@@ -16,6 +16,7 @@ from contexts.errors import KoiniiError
 from contexts.instants import to_datetime, to_iso
 from contexts.sentex import Sentex
 from contexts.store import Row
+from contexts.supports import ALL_SUPPORTS
 from contexts.terms import Symbol
 from koinii.conversation.moves import pages_of
 from koinii.formats.archive import layers
@@ -144,7 +145,8 @@ def _stored(selection: Selection, pages: Iterable[list[Sentex]]) -> Iterator[_St
             ):
                 revisions[row[0]].append(row[1:])
             for conclusion, number, rule, facts, edges, during, added, removed in store.rows(
-                "SELECT conclusion, id, rule, facts, edges, during, added, removed FROM supports "
+                "SELECT conclusion, id, rule, facts, edges, during, added, removed "
+                f"FROM {ALL_SUPPORTS} "
                 "WHERE conclusion BETWEEN ? AND ? AND added <= ? ORDER BY conclusion, id",
                 (*span, commit),
             ):

@@ -82,6 +82,10 @@ class Restore:
         for revision in revisions:
             self._add(_REVISIONS, (handle, revision.revised, revision.revised_by, *revision.state))
         for support in supports:
+            if support.rule is None:
+                held = handle, support.removed or 0, *support.facts
+                self._add("direct_supports", (*held, support.during, support.added))
+                continue
             facts, edges = (" ".join(map(str, part)) for part in (support.facts, support.edges))
             self._add("supports", (support.id, handle, support.rule, facts, edges, *support[-3:]))
             for premise in support.premises if support.removed is None else ():
