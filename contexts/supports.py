@@ -19,10 +19,12 @@ ALL_SUPPORTS = (
 """Both kinds, as if they were one table like `supports`."""
 
 _SELECT = f"SELECT {_COLUMNS} FROM supports "
+_SELECT_DIRECT = f"SELECT {_DIRECT_COLUMNS} FROM direct_supports "
 _OF = (
-    f"{_SELECT}WHERE conclusion IN ({{}}) AND removed IS NULL UNION ALL "
-    f"SELECT {_DIRECT_COLUMNS} FROM direct_supports WHERE conclusion IN ({{}}) AND removed = 0"
-)
+    _SELECT + "WHERE conclusion IN ({}) AND removed IS NULL UNION ALL "
+    + _SELECT_DIRECT + "WHERE conclusion IN ({}) AND removed = 0"
+)  # fmt: skip
+_THEN = "WHERE added <= ? AND (removed > ? OR coalesce(removed, 0) = 0) AND conclusion IN ({})"
 _RESTING = _SELECT + "JOIN premises ON support = id WHERE premise IN ({})"
 _TOUCHING = f"{_OF} UNION ALL {_RESTING}"
 _INSERT = "INSERT INTO supports VALUES (?, ?, ?, ?, ?, nullif(?, ''), ?, NULL)"
@@ -100,9 +102,8 @@ def has_supports(store: Store) -> bool:
 def supports_of(store: Store, handles: Collection[int], as_of: int | None = None) -> list[Support]:
     if as_of is None:
         return _decode(store.rows_in(_OF, handles))
-    then = f"SELECT {_COLUMNS} FROM {ALL_SUPPORTS} "
-    then += "WHERE added <= ? AND coalesce(removed, ?) > ? AND conclusion IN ({})"
-    return _decode(store.rows_in(then, handles, as_of, as_of + 1, as_of))
+    firings = store.rows_in(_SELECT + _THEN, handles, as_of, as_of)
+    return _decode(firings + store.rows_in(_SELECT_DIRECT + _THEN, handles, as_of, as_of))
 
 
 class SupportTable:

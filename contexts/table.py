@@ -161,7 +161,7 @@ class SentexTable:
             self._store.run_many(
                 "INSERT INTO mentions VALUES (?, ?)", [(key, handle) for key in mentions]
             )
-        if predicate not in self.known_predicates:
+        if predicate not in journal.cache.get(_KNOWN_PREDICATES, ()):
             self._add_predicate(predicate)
         new = to_sentex((
             handle, text, context, creator, confidence, stated, belief, patches, defeasible,
@@ -182,7 +182,7 @@ class SentexTable:
         journal.changed = True
         values = handle, sentence, context, journal.head + 1, journal.now, predicate
         self._store.rows(_INSERT_TEXT_RECORD, values)
-        if predicate not in self.known_predicates:
+        if predicate not in journal.cache.get(_KNOWN_PREDICATES, ()):
             self._add_predicate(predicate)
         return handle
 
@@ -194,7 +194,7 @@ class SentexTable:
         journal.changed = True
         values = handle, text, context, journal.head + 1, journal.now, text, old
         self._store.rows(_INSERT_LINK, values)
-        if SUPERSEDES not in self.known_predicates:
+        if SUPERSEDES not in journal.cache.get(_KNOWN_PREDICATES, ()):
             self._add_predicate(SUPERSEDES)
 
     def _add_predicate(self, predicate: str) -> None:

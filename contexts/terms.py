@@ -293,6 +293,17 @@ def handle_term(handle: int) -> List:
     return term
 
 
+def relation(predicate: Symbol, first: Symbol, second: Term) -> List:
+    """`List` of the three. Most are all constant symbols, and then the fields are set directly."""
+    items = predicate, first, second
+    text = f"({predicate.text} {first.text} {second.text})" if type(second) is Symbol else "?"
+    if "?" in text or len(text) >= MAX_TERM_LENGTH:
+        return List(items)
+    term = List.__new__(List)
+    term.items, term.text, term.depth, term.ground, term.handles = items, text, 1, True, ()
+    return term
+
+
 def handle_of(term: Term) -> int | None:
     """The 7 of `(sentexHandle 7)`; None for any other term."""
     if type(term) is List and term.depth == 1 and term.handles:

@@ -4,7 +4,7 @@ from typing import Any
 
 from contexts.engine import Engine
 from contexts.sentences import Literal, negate
-from contexts.terms import List, Symbol, Term
+from contexts.terms import List, Symbol, Term, relation
 from kip_bridge.bridge.pairs import source_of
 from kip_bridge.bridge.predicates import ENGINE_WORDS, RESERVED, Predicates, escaped
 from kip_bridge.bridge.symbols import Symbols
@@ -42,7 +42,7 @@ class Sentences:
     def _tuple(self, schema: Environment, proposition: Element) -> List:
         predicate = self._predicates.symbol_for(schema.predicate(proposition["predicate_ref"]))
         subject = self._symbols.term_for(proposition["subject"]["id"])
-        return List((predicate, subject, self._term(proposition["object"])))
+        return relation(predicate, subject, self._term(proposition["object"]))
 
     def _term(self, value: Any) -> Term:
         if type(value) is not dict:

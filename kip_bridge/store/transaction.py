@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import orjson
@@ -186,7 +185,9 @@ class Transaction:
                 op = changes.operation(before, draft)
                 self.entries[draft["id"]] = self._stamp(op, before, draft)
             steps.append((op, before, draft))
-        written = list(starmap(self._write, steps))
+        written = []
+        for op, before, draft in steps:
+            written.append(self._write(op, before, draft))
         self._drafts, self._originals, self.identities, self.guarded = {}, {}, {}, {}
         return written
 
