@@ -172,9 +172,8 @@ class SentexTable:
             self.latest_said.append(new)
         return new
 
-    def insert_text_record(self, predicate: str, printed: str, context: str) -> int:
-        """Store `(…Record "text")`, given the printed string. It needs no term or index entry."""
-        sentence = f"({predicate} {printed})"
+    def insert_text_record(self, predicate: str, sentence: str, context: str) -> int:
+        """Store `(…Record "text")`, given in printed form. It needs no term or index entry."""
         if len(sentence) > MAX_TERM_LENGTH:
             raise too_long()
         journal = self._journal

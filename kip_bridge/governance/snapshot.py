@@ -89,9 +89,9 @@ class RestrictedSnapshot(Snapshot):
         visibility = self.visibility
         return not visibility.of(element_id) and visibility.newest.get(element_id) is not None
 
-    def remember(self, element: Element, record: int | None = None, size: int = 0) -> None:
+    def remember(self, element: Element, record: int | None = None, text: str = "") -> None:
         self._stored[element["id"]] = element
-        super().remember(redacted(element, self._is_hidden), record, size)
+        super().remember(redacted(element, self._is_hidden), record, text)
 
     def stored(self, element_id: str) -> Element:
         shown = self.need(element_id)

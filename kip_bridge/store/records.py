@@ -6,7 +6,7 @@ import unicodedata
 import orjson
 
 from contexts.errors import damaged
-from contexts.names import RECORDS_PREFIX
+from contexts.names import KIP_RECORD, RECORDS_PREFIX
 from kip_bridge.store.elements import Element
 
 CONTEXT = f"{RECORDS_PREFIX}Kip"
@@ -14,12 +14,12 @@ _ARGUMENT = slice(len("(kipRecord "), -1)
 
 
 def printed(element: Element) -> str:
-    """A record's argument. A JSON string prints as itself, so the general printer is not needed."""
+    """Its record's sentence. A JSON string prints as itself, so the general printer is not needed."""
     text = orjson.dumps(element).decode()
     # Sentences are in NFC, and a payload must come back exactly as it was given.
     if not text.isascii() and not unicodedata.is_normalized("NFC", text):
         text = json.dumps(element, separators=(",", ":"))
-    return orjson.dumps(text).decode()
+    return f"({KIP_RECORD} {orjson.dumps(text).decode()})"
 
 
 def read_record(sentence: str) -> Element:

@@ -20,7 +20,7 @@ Bound: TypeAlias = tuple[str, str, Any]
 
 _NAMING = frozenset({"key", "name", "canonical_id", "client_key"})
 _MOST_TAKEN_OVER = 2_000_000
-"""Characters of records, which take about five times as many bytes once decoded."""
+"""Characters of records. Those that are decoded take about five times as many bytes."""
 
 
 class Principal(NamedTuple):
@@ -74,14 +74,19 @@ class Snapshot:
         """The Proposition that writes last found for each tuple. It may since have gone."""
         self._known: dict[str, Element | None] = {}
         self._records: dict[str, int] = {}
+        self._written: dict[str, str] = {}
+        """Their records, which unlike elements cost the garbage collector nothing."""
         self._characters = 0
 
-    def take_over(self, earlier: "Snapshot") -> None:
+    def take_over(self, earlier: "Snapshot", changed: Iterable[str]) -> None:
         """Start with what the last transaction's snapshot has read and written."""
         if earlier._characters <= _MOST_TAKEN_OVER:
             self._known, earlier._known = earlier._known, {}
             self._records, earlier._records = earlier._records, {}
+            self._written, earlier._written = earlier._written, {}
             self.propositions, self._characters = earlier.propositions, earlier._characters
+            for element_id in changed:
+                self._known.pop(element_id, None)
 
     def admit(self, rows: list[Row]) -> list[Element]:
         """Every element that is read passes through here, so a principal's check goes here."""
@@ -97,12 +102,12 @@ class Snapshot:
         self._characters += size
         return elements
 
-    def remember(self, element: Element, record: int | None = None, size: int = 0) -> None:
+    def remember(self, element: Element, record: int | None = None, text: str = "") -> None:
         """Take in an element, such as the transaction that owns this snapshot has just written."""
         self._known[element["id"]] = element
         if record:
-            self._records[element["id"]] = record
-            self._characters += size
+            self._records[element["id"]], self._written[element["id"]] = record, text
+            self._characters += len(text)
         if element["kind"] == "activity":
             self.has_activities = True
 
@@ -114,7 +119,9 @@ class Snapshot:
         known = self._known
         if element_id not in known:
             known[element_id] = None
-            if is_id(element_id):
+            if element_id in self._written:
+                known[element_id] = read_record(self._written[element_id])
+            elif is_id(element_id):
                 sql = _query(KINDS[element_id[0]], ("number",), (), None, False)
                 self.admit(self.store.rows(sql, (self.seq, self.seq, int(element_id[2:]))))
         return known[element_id]

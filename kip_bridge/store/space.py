@@ -42,7 +42,7 @@ class Space:
         """What signs the Capsules that the owner exports with a `proof_profile`."""
         self._head = Head()
         self._head_good_until = -1
-        self._handed_on: Snapshot | None = None
+        self._handed_on: Transaction | None = None
         self.journal.on_rollback(self._forget_head)
 
     def create_tables(self) -> bool:
@@ -72,14 +72,14 @@ class Space:
 
     def advance(self, head: Head, tx: Transaction) -> None:
         self._head, self._head_good_until = head, self.journal.commit
-        self._handed_on = tx.snapshot if tx.hands_on and not tx.snapshot.restricted else None
+        self._handed_on = tx if tx.hands_on and not tx.snapshot.restricted else None
 
     def snapshot_to_write(self, principal: Principal) -> Snapshot:
         """Writes tend to name the same few elements, so each starts with what the last one knew."""
         snapshot = self.snapshot(principal)
         last, self._handed_on = self._handed_on, None
         if last is not None and not snapshot.restricted:
-            snapshot.take_over(last)
+            snapshot.take_over(last.snapshot, last.entries)
         return snapshot
 
     def seq_at(self, time: str) -> int:

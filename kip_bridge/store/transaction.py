@@ -282,7 +282,7 @@ class Transaction:
             rows.add_links(space, schema, before, draft)
             if "facets" in draft:
                 rows.claim_unique_keys(space, draft)
-        snapshot.remember(draft, record, len(text))
+        snapshot.remember(draft, record, text)
         snapshot.seq, self._unsaved = seq, True
         return Change(op, earlier, Version(record, draft), erased)
 
