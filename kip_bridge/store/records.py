@@ -14,7 +14,7 @@ _ARGUMENT = slice(len("(kipRecord "), -1)
 
 
 def printed(element: Element) -> str:
-    """Its record's sentence. A JSON string prints as itself, so the general printer is not needed."""
+    """The sentence of its record. A JSON string prints as itself, so no term is built."""
     text = orjson.dumps(element).decode()
     # Sentences are in NFC, and a payload must come back exactly as it was given.
     if not text.isascii() and not unicodedata.is_normalized("NFC", text):
