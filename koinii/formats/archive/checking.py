@@ -25,6 +25,7 @@ from koinii.formats.scratch import Scratch, fingerprint
 
 _RANK = {section: rank for rank, section in enumerate(models.SECTIONS)}
 _is_hex = re.compile(r"(?:[0-9a-f]{2})*").fullmatch
+_GONE, _STANDING, _RECORD = range(3)
 
 
 class Archived(NamedTuple):
@@ -195,10 +196,11 @@ class Checker:
         literal = self._sentences.literal(sentex)
         if literal.predicate == names.IMPLIES:
             self.rules[handle] = sentex
-        self._last_handle, self._live[handle] = handle, removed is None
+        is_record = sentex.context.startswith(names.RECORDS_PREFIX)
+        self._last_handle = handle
+        self._live[handle] = _GONE if removed else _RECORD if is_record else _STANDING
         self._sentexes += 1
         supports = [self._support(support, sentex) for support in entry.supports or ()]
-        is_record = sentex.context.startswith(names.RECORDS_PREFIX)
         if removed is None and not is_record and sentex.text != STUB:
             identity = ("sentex", literal.key, literal.negated, sentex.context, start, end)
             _expect(self._is_new(*identity), "It repeats an earlier sentex.")
@@ -233,3 +235,7 @@ class Checker:
         for premise in support.premises:
             there = self._live.get(premise) if support.removed is None else premise in self._live
             _expect(there, f"A support rests on handle {premise}, which is not there.")
+            if support.rule is None and support.removed is None:
+                _expect(
+                    there == _RECORD, f"A support without a rule needs a record, not {premise}."
+                )

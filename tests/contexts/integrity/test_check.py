@@ -73,6 +73,8 @@ LASTING = [
     ("support", "rests on", REMOVE + f"WHERE handle = {handle('(bird Tweety)')}"),
     ("support", "cannot be read", "UPDATE supports SET facts = 'x' WHERE id = 1"),
     ("support", "its conclusion", "UPDATE supports SET conclusion = 9999 WHERE id = 1"),
+    ("support", "rests on", "UPDATE direct_supports SET record = record + 9999"),
+    ("belief", "no well-founded", "DELETE FROM direct_supports"),
     ("belief", "no well-founded", "DELETE FROM supports WHERE id = 1"),
     ("belief", "differs", f"UPDATE sentexes SET belief = 0 {THE_CLAIM}"),
     ("belief", "differs", "UPDATE sentexes SET patches = NULL WHERE predicate = 'open'"),

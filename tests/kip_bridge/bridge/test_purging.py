@@ -113,3 +113,14 @@ def test_a_preview_erases_nothing(kb, kip, asserts):
     claim = asserts("a")
     kip("PREVIEW KML :command", command=CASCADE.replace(":id", '"C-1"'))
     assert asserts("b") == claim and kb.sentex(claim).creator == "Alice (C-1)"
+
+
+@pytest.mark.parametrize("other_stands", [True, False])
+def test_a_purged_assertion_stops_supporting_a_claim_that_it_shared(kb, kip, asserts, other_stands):
+    claim = asserts("a")
+    asserts("b")
+    if not other_stands:
+        kip('TRANSITION :b TO "retracted"')
+    kip(PLAIN, id=kip.ids["a"])
+    assert (kb.sentex(claim) is not None) == other_stands
+    assert kb.check().ok

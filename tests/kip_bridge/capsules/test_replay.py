@@ -111,6 +111,9 @@ def test_replies_to_assertions_and_to_unsigned_facts(kb, kip, home, away):
     for target in targets:
         assert outline(away.kb, report["handles"][str(target)]) == outline(kb, target)
     assert set(away("FIND(?a.mode) WHERE { ?a ASSERTION {} }")) == {"imported"}
+    # The claim that the first import made aside gives way to the move.
+    (claim,) = away.kb.match("(likes ?who ?what)")
+    assert claim.handle == report["handles"][str(targets[0])] and away.kb.check().ok
 
 
 def test_a_capsule_cannot_declare_or_speak_for_others(home, away, talk, altered, refused):

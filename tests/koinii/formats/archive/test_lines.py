@@ -3,6 +3,7 @@ import json
 import pytest
 
 import koinii
+from contexts.supports import DIRECT
 from koinii.formats.archive import import_archive, is_archive
 
 
@@ -106,3 +107,14 @@ def test_lines_are_checked_even_when_their_checksums_fit(story, forged, refusal,
 
     path = forged(story, edit)
     assert f"line {places[0] + 1}:" in refusal(path)
+
+
+@pytest.mark.parametrize(("offset", "cause"), [(0, "id does not fit"), (DIRECT, "needs a record")])
+def test_only_a_record_gives_a_support_without_a_rule(story, forged, refusal, offset, cause):
+    def edit(entries):
+        sentexes = [entry for entry in entries if entry["type"] == "sentex"]
+        *_, first, last = (entry for entry in sentexes if "removed" not in entry)
+        support = {"id": offset + first["handle"], "facts": [first["handle"]], "edges": []}
+        last["supports"] = [support | {"added": last["added"]}]
+
+    assert cause in refusal(forged(story, edit))
