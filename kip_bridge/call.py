@@ -72,13 +72,8 @@ class Call:
 
 def bind(command: ast.Command, given: Mapping[str, Any]) -> Json:
     """Checked copies of the parameters that `command` names."""
-    bound = {}
     try:
-        for name in command.parameters:
-            value = given[name]
-            is_plain = type(value) is str and value.isascii()
-            bound[name] = value if is_plain else portable(value, ":" + name)
+        return {name: portable(given[name], ":" + name) for name in command.parameters}
     except KeyError as missing:
         message = f"The parameter :{missing.args[0]} has no value; pass one with the command."
         raise KipError("ReferenceError", message) from None
-    return bound

@@ -167,8 +167,8 @@ class Bridge:
         assertion = snapshot.get(assertion_id) if is_id(assertion_id) else None
         if assertion is None or assertion["kind"] != "assertion":
             return None
-        pair = self.pairs.of_assertion(assertion_id) if status_of(assertion) == "active" else None
-        return pair.sentex if pair and self._engine.rows.get(pair.sentex) else None
+        claim = self.pairs.claim_of(assertion_id) if status_of(assertion) == "active" else None
+        return claim.handle if claim else None
 
     def assertions_of(self, snapshot: Snapshot, sentex: Sentex) -> list[str]:
         found = snapshot.get_many([pair.assertion for pair in self.pairs.of_sentex(sentex.handle)])

@@ -65,7 +65,7 @@ class Pairs:
     def add(self, assertion: Element, sentex: int, origin: str) -> None:
         if sentex > self._highest_paired:
             self._highest_paired = sentex
-        row = int(assertion["id"][2:]), sentex, int(assertion["proposition"]["id"][2:]), origin
+        row = number_of(assertion["id"]), sentex, number_of(assertion["proposition"]["id"]), origin
         self._store.rows("INSERT INTO kip_pairs VALUES (?, ?, ?, ?)", row)
 
     def of_sentex(self, handle: int) -> list[Pair]:

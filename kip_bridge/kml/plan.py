@@ -103,12 +103,7 @@ class Plan:
 
     def find(self, reference: Any, what: str) -> Element:
         """The element that a reference names, in any state, and not following merges."""
-        named = (
-            reference.get("id") if type(reference) is dict and len(reference) == 1 else reference
-        )
-        if type(named) is not str or not named:
-            named = id_named(self.snapshot, reference, what)
-        return self.tx.need(named)
+        return self.tx.need(id_named(self.snapshot, reference, what))
 
     def refer(self, reference: Any, what: str, kind: str | None = None) -> Element:
         """The element that a new write means by a reference."""

@@ -50,7 +50,7 @@ def check_element(
                 raise KipError("StructuralReferenceInvalid", error.message) from None
     if "structural" in after or "structural" in earlier:
         _check_structural(env, earlier.get("structural") or {}, after, lookup)
-    if before is None and kind != "concept" and env.required_fields(""):
+    if before is None and kind != "concept":
         _check_required(env, after, "")
     if "facets" in after or "facets" in earlier:
         _check_facets(env, earlier.get("facets") or {}, after)

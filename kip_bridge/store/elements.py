@@ -46,7 +46,6 @@ LINEAGE = {
 }
 SINGLE_REFERENCES = ("subject", "object", "proposition", "asserted_by", "merged_into")
 _BOOKKEEPING = ("input_versions", "output_versions", "output_plane_versions", "input_references")
-_MILLISECONDS = [f"{count:03}" for count in range(1000)]
 
 is_id = re.compile(r"[CPAEX]-[1-9][0-9]{0,17}").fullmatch
 
@@ -62,7 +61,7 @@ def transaction_id(seq: int, space_id: str = SPACE_ID) -> str:
 def timestamp(instant: int) -> str:
     """An instant of the engine as KIP writes it, cut to milliseconds."""
     seconds, microseconds = divmod(instant, 1_000_000)
-    return f"{_whole_seconds(seconds)}.{_MILLISECONDS[microseconds // 1000]}Z"
+    return f"{_whole_seconds(seconds)}.{microseconds // 1000:03}Z"
 
 
 def instant_of(time: str) -> int:

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 
 import orjson
 
-from contexts.names import KIP_RECORD
 from contexts.purge import purge
 from kip_bridge.schema import Environment, unique_keys
 from kip_bridge.store.changes import Change, Version
 from kip_bridge.store.elements import Element, state_of
-from kip_bridge.store.records import CONTEXT, printed, read_record
+from kip_bridge.store.records import add_record, printed, read_record
 from kip_bridge.store.rows import link_rows
 from kip_bridge.store.tables import COLUMNS, TABLES, text_key
 
@@ -33,8 +32,7 @@ def forget_versions(space: Space, schema: Environment, stub: Element) -> tuple[V
     else:
         # History still shows the Evidence, so each version is recorded again without its bytes.
         for record, element in versions:
-            text = printed({**element, "payload": stub["payload"]})
-            replacement = space.engine.table.insert_text_record(KIP_RECORD, text, CONTEXT)
+            replacement = add_record(space.engine, printed({**element, "payload": stub["payload"]}))
             space.engine.remove([replacement], None, "superseded")
             sql = f"UPDATE {table} SET record = ? WHERE number = ? AND record = ?"
             space.store.rows(sql, (replacement, number, record))

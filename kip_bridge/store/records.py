@@ -5,6 +5,7 @@ import unicodedata
 
 import orjson
 
+from contexts.engine import Engine
 from contexts.errors import damaged
 from contexts.names import KIP_RECORD, RECORDS_PREFIX
 from kip_bridge.store.elements import Element
@@ -20,6 +21,10 @@ def printed(element: Element) -> str:
     if not text.isascii() and not unicodedata.is_normalized("NFC", text):
         text = json.dumps(element, separators=(",", ":"))
     return f"({KIP_RECORD} {orjson.dumps(text).decode()})"
+
+
+def add_record(engine: Engine, sentence: str) -> int:
+    return engine.table.insert_text_record(KIP_RECORD, sentence, CONTEXT)
 
 
 def read_record(sentence: str) -> Element:

@@ -40,6 +40,10 @@ def ids_named(snapshot: Snapshot, reference: Any, what: str) -> list[str]:
 
 def id_named(snapshot: Snapshot, reference: Any, what: str) -> str:
     """The one id that a reference names, before merges are followed."""
+    if type(reference) is dict and len(reference) == 1:
+        named = reference.get("id")
+        if named and type(named) is str:
+            return named
     found = ids_named(snapshot, reference, what)
     if not found:
         raise not_found(reference)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from contexts.names import KIP_RECORD
 from kip_bridge.schema import Environment, unique_keys
 from kip_bridge.schema.values import brief, violation
 from kip_bridge.store.elements import LINK_MEMBERS, Element, links_of
-from kip_bridge.store.records import CONTEXT
+from kip_bridge.store.records import add_record
 from kip_bridge.store.tables import COLUMNS, OPEN, TABLES, column_values, text_key
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ _CLOSE = {
 
 def add_version(space: Space, schema: Environment, element: Element, text: str, seq: int) -> int:
     """`text` is the element as `printed`. Returns the handle of the new record."""
-    record = space.engine.table.insert_text_record(KIP_RECORD, text, CONTEXT)
+    record = add_record(space.engine, text)
     row = int(element["id"][2:]), record, seq, OPEN, element["_system"]["state"]
     space.store.rows(_INSERT[element["kind"]], row + column_values(element, schema))
     return record

@@ -269,8 +269,10 @@ class Transaction:
         if draft["kind"] == "activity":
             self._note_versions(before, draft)
         if before is not None:
-            earlier = Version(self.unrestricted().record_of(draft["id"]) or 0, before)
-            rows.close_version(space, before, earlier.record, seq)
+            replaced = self.unrestricted().record_of(draft["id"])
+            assert replaced is not None, "only a stored element has an original"
+            earlier = Version(replaced, before)
+            rows.close_version(space, before, replaced, seq)
             if op in ("purge", "payload_purge"):
                 erased = erasure.forget_versions(space, schema, draft)
             if "merged_into" in draft and "merged_into" not in before:
